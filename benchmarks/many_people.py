@@ -20,8 +20,8 @@ import sqlalchemy as sa
 
 from benchmarks import workload
 from keygait import Sample, Verifier
-from keygait.verifier import schema
-from keygait.verifier.store import Store
+from keygait.verifier.store import schema
+from keygait.verifier.store.sealed import Store
 
 FEW, AT_ONCE = 1000, 2000
 

@@ -10,9 +10,9 @@ import time
 import numpy as np
 
 from keygait.model.bundle import Bundle
-from keygait.model.embedding import Embedding, Extent
 from keygait.model.model import Model, load_model
 from keygait.research.paper.protocol import ENROLMENTS, LENGTH, Embedded
+from keygait.scoring.embedding import Embedding, Extent
 
 
 def main():

@@ -20,10 +20,10 @@ import numpy as np
 
 from keygait import Model, Sample, load_model
 from keygait.cli.output import percent, print_table
-from keygait.model.embedding import Embedding, Template
 from keygait.research.corpora.table import read_sessions
+from keygait.scoring.embedding import Embedding, Template
 from keygait.verifier import updates
-from keygait.verifier.profile import Entry, Profile
+from keygait.verifier.store.profile import Entry, Profile
 
 LENGTH, ENROLLED, MOST_TRIES, FEWEST_TRIES, LAST = 50, 5, 50, 10, 5
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import torch
 from plain_transformer import PlainTransformer
 
-from keygait.research.training.distance.recipe import Loss, Network
+from keygait.research.training.distance.distance_recipe import Loss, Network
 from keygait.research.training.distance.task import DistanceTask, Inputs
 from keygait.research.training.loop import fit
 from keygait.research.training.processes import training_device

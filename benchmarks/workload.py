@@ -10,7 +10,7 @@ import numpy as np
 
 from examples.make_typists import typing
 from keygait import Sample, Verifier
-from keygait.verifier.database import Database, revision
+from keygait.verifier.store.database import Database, revision
 
 ENROLLED, KEYSTROKES = 5, 50
 

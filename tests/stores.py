@@ -10,8 +10,8 @@ import pytest
 import sqlalchemy as sa
 
 from keygait import Verifier
-from keygait.verifier import schema
-from keygait.verifier.database import Database
+from keygait.verifier.store import schema
+from keygait.verifier.store.database import Database
 from tests.toy_models import toy_model
 from tests.typists import typing
 

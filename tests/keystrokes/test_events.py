@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keygait import KeygaitError, Sample
+from keygait.files.samples import read_samples
 from keygait.keystrokes.events import Event, pair_events
-from keygait.keystrokes.files import read_samples
 
 
 def event(kind):

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, Sample, load_model
-from keygait.model.embedding import Embedding, pool
+from keygait.calibration.watch import MOST_EVIDENCE, STEP_KEYSTROKES, WatchState
 from keygait.model.model import BUNDLED, people_needed
-from keygait.model.takeover import MOST_EVIDENCE, STEP_KEYSTROKES, WatchState
+from keygait.scoring.embedding import Embedding, pool
 from tests.typists import typing
 
 

@@ -8,7 +8,7 @@ import sys
 from importlib.resources import files
 
 import keygait
-from keygait.keystrokes.files import read_samples
+from keygait.files.samples import read_samples
 
 RATES = (0.1, 0.01, 0.001, 0.0002)
 

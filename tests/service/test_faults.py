@@ -15,7 +15,7 @@ import httpx
 
 from keygait import Verifier
 from keygait.service import backend
-from keygait.verifier.store import Store
+from keygait.verifier.store.sealed import Store
 from tests.service.clients import client_of, post, served
 from tests.stores import OWNER, enrolment, only_sqlite, postgres_server
 from tests.toy_models import toy_model

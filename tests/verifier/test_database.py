@@ -11,9 +11,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from keygait import KeygaitError, Verifier
-from keygait.verifier import StoreError, schema
-from keygait.verifier.database import Database, revision
-from keygait.verifier.record import Record
+from keygait.verifier import StoreError
+from keygait.verifier.store import schema
+from keygait.verifier.store.database import Database, revision
+from keygait.verifier.store.record import Record
 from tests.stores import OWNER, contents, enrolment, execute, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -94,7 +95,7 @@ def test_an_unreachable_server_is_explained_without_its_password():
 
 @only_sqlite
 def test_a_writer_gives_up_on_a_store_that_stays_locked(verifier, tmp_path, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.database._WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("keygait.verifier.store.database._WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(tmp_path / "people.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(StoreError, match="locked"):

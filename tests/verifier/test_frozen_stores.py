@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from keygait import Sample, Verifier
-from keygait.verifier import maintenance
+from keygait.verifier.store import maintenance
 from tests.toy_models import toy_model
 
 FOLDERS = [file.parent for file in Path(__file__).parent.glob("frozen/*/store.sqlite")]

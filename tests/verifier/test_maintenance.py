@@ -6,10 +6,11 @@ from contextlib import closing
 import pytest
 
 from keygait import KeygaitError, Verifier
-from keygait.verifier import StoreError, maintenance
+from keygait.verifier import StoreError
 from keygait.verifier.errors import StoreKeyError
-from keygait.verifier.record import Record
-from keygait.verifier.store import Store
+from keygait.verifier.store import maintenance
+from keygait.verifier.store.record import Record
+from keygait.verifier.store.sealed import Store
 from tests.stores import OWNER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing

@@ -4,7 +4,7 @@ import pytest
 from examples.make_typists import type_text
 from keygait import Sample
 from keygait.verifier import updates
-from keygait.verifier.profile import Entry, Profile
+from keygait.verifier.store.profile import Entry, Profile
 from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing

@@ -1,6 +1,6 @@
 import pytest
 
-from keygait.model.takeover import WatchState
+from keygait.calibration.watch import WatchState
 from keygait.verifier import UnknownPersonError
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model

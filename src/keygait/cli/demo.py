@@ -23,7 +23,7 @@ _CHECKS = (
 @commands.command()
 def demo(model: Bundle = None, as_json: AsJson = False) -> None:
     """Enrol two simulated typists and verify three samples. Nothing is kept."""
-    from keygait.keystrokes.files import read_samples
+    from keygait.files.samples import read_samples
     from keygait.verifier import Verifier
 
     with Verifier("sqlite://", model=model) as verifier:

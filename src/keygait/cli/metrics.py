@@ -13,7 +13,7 @@ from keygait.cli.output import print_json, print_table, printable
 from keygait.errors import KeygaitError
 
 if TYPE_CHECKING:
-    from keygait.metrics.score_files import ScoreFile
+    from keygait.files.scores import ScoreFile
     from keygait.metrics.summary import Summary
 
 commands = typer.Typer()
@@ -95,7 +95,7 @@ def metrics(
 def _read(
     files: list[Path], genuine: list[Path], impostor: list[Path]
 ) -> list[tuple[str, "ScoreFile"]]:
-    from keygait.metrics.score_files import join_lists, read_scores
+    from keygait.files.scores import join_lists, read_scores
 
     if len(genuine) != len(impostor) or bool(files) == bool(genuine):
         raise KeygaitError("give a score file, or else both --genuine and --impostor")

@@ -211,9 +211,9 @@ def _embedded(
     length: int | None = None,
     most: int | None = None,
 ) -> dict[str, "Embedded"]:
-    from keygait.research.paper.people import read_people
     from keygait.research.paper.protocol import LENGTH, Embedded, load_models
     from keygait.research.progress import working
+    from keygait.research.protocols.population import read_people
 
     models = load_models(bundles)
     people = dict(list(read_people(table, length or LENGTH, device).items())[:most])

@@ -39,7 +39,7 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Add samples of a person's typing: all of them or, on an error, none."""
-    from keygait.keystrokes.files import read_samples
+    from keygait.files.samples import read_samples
     from keygait.verifier import UnusableSampleError, Verifier
 
     samples, places = [], []
@@ -195,7 +195,7 @@ def unlock(
 
 
 def _one_sample(file: Path, device: Device | None, unit: Unit) -> Sample:
-    from keygait.keystrokes.files import read_samples
+    from keygait.files.samples import read_samples
 
     samples = read_samples(file, device=device, unit=unit)
     if len(samples) > 1:

@@ -25,8 +25,8 @@ def rotate_key(
     as_json: AsJson = False,
 ) -> None:
     """Encrypt the store under a new key. The service may keep running."""
-    from keygait.verifier import maintenance
-    from keygait.verifier.store import Store
+    from keygait.verifier.store import maintenance
+    from keygait.verifier.store.sealed import Store
 
     with closing(Store(db, key_file, create=False)) as store:
         file = store.keys.path
@@ -48,8 +48,8 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write a snapshot of the store to a file, still encrypted. The service may keep running."""
-    from keygait.verifier import maintenance
-    from keygait.verifier.store import Store
+    from keygait.verifier.store import maintenance
+    from keygait.verifier.store.sealed import Store
 
     with closing(Store(db, key_file, create=False)) as store:
         count = maintenance.back_up(store, file)
@@ -66,7 +66,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Fill a new or empty store from a backup. It needs the key file of the backed-up store."""
-    from keygait.verifier import maintenance
+    from keygait.verifier.store import maintenance
 
     count, key = maintenance.restore(file, db, key_file)
     _report(as_json, f"Restored {_people(count)}, under the key in {key}.", count, key)

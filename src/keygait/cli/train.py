@@ -23,8 +23,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a network into a bundle. Run it again to resume after an interruption."""
+    from keygait.research.training.kinds import train_recipe
     from keygait.research.training.processes import rank
-    from keygait.research.training.run import train_recipe
 
     bundle = train_recipe(recipe, out, overrides or ())
     if rank() == 0:

@@ -7,8 +7,8 @@ import numpy as np
 
 from keygait import metrics
 from keygait.errors import KeygaitError
+from keygait.files.scores import ScoreFile
 from keygait.metrics.checks import Scores
-from keygait.metrics.score_files import ScoreFile
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from keygait.errors import KeygaitError, describe_problems
 from keygait.keystrokes.sample import DEVICES, Device
-from keygait.model.comparison import ComparisonName, Points
 from keygait.model.manifest import FORMAT, Calibration, Manifest
+from keygait.scoring.comparison import ComparisonName, Points
 
 MANIFEST, NETWORK, CALIBRATION, CARD = (
     "manifest.json",

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from keygait.model.comparison import ComparisonName
-from keygait.model.conditions import CONDITIONS
+from keygait.calibration.conditions import CONDITIONS
+from keygait.scoring.comparison import ComparisonName
 
 FORMAT = 1
 RHYTHM_FEATURES = "rhythm"

@@ -11,16 +11,16 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from keygait.calibration import ratios as scoring
+from keygait.calibration.ratios import Floats
+from keygait.calibration.watch import MOST_EVIDENCE, WatchState
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model import scoring
 from keygait.model.bundle import Bundle, BundleError
-from keygait.model.comparison import COMPARISONS
-from keygait.model.embedder import Embedder
-from keygait.model.embedding import Embedding, Template, pool
 from keygait.model.manifest import Calibration
-from keygait.model.scoring import Floats
-from keygait.model.takeover import MOST_EVIDENCE, WatchState
+from keygait.scoring.comparison import COMPARISONS
+from keygait.scoring.embedder import Embedder
+from keygait.scoring.embedding import Embedding, Template, pool
 
 BUNDLED = Path(__file__).parent / "bundled"
 # Bounds the memory that the conditions of a large score matrix take.

@@ -4,7 +4,8 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from keygait.service import operations, people
+from keygait.service import operations
+from keygait.service import person_routes as people
 from keygait.service.backend import Backend
 from keygait.service.problems import explain_errors
 from keygait.service.requests import KeepEscapes

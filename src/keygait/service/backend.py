@@ -16,7 +16,7 @@ from keygait.keystrokes.sample import Sample
 from keygait.service.monitoring import Monitor
 from keygait.service.problems import UnauthorizedError
 from keygait.verifier import Enrolment, Result, StoreError, Verifier, WatchResult
-from keygait.verifier.database import CONNECTIONS
+from keygait.verifier.store.database import CONNECTIONS
 
 REQUEST_SECONDS = 15
 HEALTH_SECONDS = 4

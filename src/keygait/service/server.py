@@ -17,7 +17,7 @@ from keygait.errors import KeygaitError
 from keygait.service.app import create_app
 from keygait.service.monitoring import SHARED_FOLDER
 from keygait.verifier import Verifier
-from keygait.verifier.private_files import data_folder, write_private
+from keygait.verifier.store.private_files import data_folder, write_private
 
 # Workers are new processes, which take nothing from their parent but its environment.
 _WORKER_SETTINGS = "_KEYGAIT_WORKER"

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES
 from keygait.service.requests import Segment
 from keygait.verifier import Decision, Enrolment, Erasure, Person, Result, WatchResult
-from keygait.verifier.store import MAX_NAME
+from keygait.verifier.store.sealed import MAX_NAME
 
 _TEXT = f"Any text of up to {MAX_NAME:,} characters, percent-encoded."
 Name = Annotated[Segment, Path(description=f"An opaque id. {_TEXT}", examples=["user-1"])]

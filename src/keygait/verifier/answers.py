@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from keygait.verifier.attempt import Attempt
 from keygait.verifier.errors import IdempotencyConflictError
 from keygait.verifier.outcomes import Enrolment, Result, WatchResult
-from keygait.verifier.record import Record
+from keygait.verifier.store.record import Record
 
 KEPT_SECONDS = 3600
 _NOTE = "answer"

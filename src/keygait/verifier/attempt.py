@@ -2,13 +2,13 @@
 
 from itertools import pairwise
 
+from keygait.calibration.watch import STEP_KEYSTROKES
 from keygait.keystrokes.quality import MIN_KEYSTROKES, Fault, fault
 from keygait.keystrokes.sample import InvalidSampleError, Sample
-from keygait.model.embedding import Embedding
 from keygait.model.model import Model
-from keygait.model.takeover import STEP_KEYSTROKES
+from keygait.scoring.embedding import Embedding
 from keygait.verifier.replay import Fingerprints
-from keygait.verifier.store import Store
+from keygait.verifier.store.sealed import Store
 
 REPLAY = Fault("replay", "this typing was seen before under this name: it may be a replay")
 

@@ -17,8 +17,8 @@ from keygait.verifier.attempt import Attempt
 from keygait.verifier.errors import TooManySamplesError
 from keygait.verifier.models import Models
 from keygait.verifier.outcomes import Decision, Enrolment, Result
-from keygait.verifier.profile import Entry, Profile
-from keygait.verifier.record import Record
+from keygait.verifier.store.profile import Entry, Profile
+from keygait.verifier.store.record import Record
 
 MAX_SAMPLES = 1000
 # More enrolment than this adds little, so a larger earlier profile need not be matched in full.

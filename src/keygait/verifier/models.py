@@ -6,11 +6,11 @@ import sqlalchemy as sa
 
 from keygait.model.bundle import BundleError
 from keygait.model.model import Model
-from keygait.verifier.database import upsert
 from keygait.verifier.errors import DamagedStoreError, StoreError
-from keygait.verifier.profile import Profile
-from keygait.verifier.schema import bundles
-from keygait.verifier.store import Store
+from keygait.verifier.store.database import upsert
+from keygait.verifier.store.profile import Profile
+from keygait.verifier.store.schema import bundles
+from keygait.verifier.store.sealed import Store
 
 _KEPT = (
     sa.select(bundles.c.revision, bundles.c.devices)

@@ -9,13 +9,14 @@ from typing import Any, Self
 import sqlalchemy as sa
 
 from keygait.keystrokes.sample import DEVICES, Device
-from keygait.verifier import answers, schema, watches
-from keygait.verifier.database import Location, pages
+from keygait.verifier import answers, watches
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.outcomes import Erasure, Person
-from keygait.verifier.profile import Profile
-from keygait.verifier.record import open_profile, open_record
-from keygait.verifier.store import Row, Store
+from keygait.verifier.store import schema
+from keygait.verifier.store.database import Location, pages
+from keygait.verifier.store.profile import Profile
+from keygait.verifier.store.record import open_profile, open_record
+from keygait.verifier.store.sealed import Row, Store
 
 _EXPORT_FORMAT = 1
 _PEOPLE_AT_ONCE = 500

@@ -4,7 +4,7 @@ import math
 import time
 
 from keygait.verifier.errors import LockedError, ThrottledError
-from keygait.verifier.record import Record
+from keygait.verifier.store.record import Record
 
 FREE_FAILURES = 5
 WAIT_SECONDS = 30

@@ -4,9 +4,9 @@ A match is judged against the enrolled samples alone, which updates never change
 that gets in does not ease the way for the next, and the template cannot be walked.
 """
 
-from keygait.model.embedding import Embedding
 from keygait.model.model import Model
-from keygait.verifier.profile import Entry, Profile
+from keygait.scoring.embedding import Embedding
+from keygait.verifier.store.profile import Entry, Profile
 
 # Chosen on KLiCKe dev with benchmarks/template_updates.py. Any laxer, and the closest impostor
 # gains faster than the person does.

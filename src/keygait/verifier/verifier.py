@@ -14,18 +14,18 @@ import sqlalchemy as sa
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model.embedding import Embedding, Template
 from keygait.model.model import Model, UnsupportedRateError, load_model
+from keygait.scoring.embedding import Embedding, Template
 from keygait.verifier import throttle, watches
 from keygait.verifier.answers import once
 from keygait.verifier.attempt import REPLAY, Attempt, Piece, require_sample
-from keygait.verifier.database import Location
 from keygait.verifier.enrolled import MAX_SAMPLES, Enrolled, deciding, limit_samples
 from keygait.verifier.errors import UnknownPersonError, UnusableSampleError
 from keygait.verifier.models import Models
 from keygait.verifier.outcomes import Candidate, Decision, Enrolment, Result, WatchResult
-from keygait.verifier.record import Record, open_record
 from keygait.verifier.roster import Roster
+from keygait.verifier.store.database import Location
+from keygait.verifier.store.record import Record, open_record
 
 ENOUGH_SAMPLES = 5
 

@@ -5,12 +5,12 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from keygait.calibration.watch import WatchState
 from keygait.keystrokes.quality import Fault
-from keygait.model.takeover import WatchState
 from keygait.verifier.attempt import REPLAY, Piece
 from keygait.verifier.enrolled import Enrolled
 from keygait.verifier.outcomes import WatchResult
-from keygait.verifier.record import Record
+from keygait.verifier.store.record import Record
 
 IDLE_SECONDS = 1800
 _NOTE = "watch"

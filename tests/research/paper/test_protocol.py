@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from keygait.model.embedding import Embedding, Extent
 from keygait.research.paper.protocol import Embedded, short_names
 from keygait.research.protocols import trials
+from keygait.scoring.embedding import Embedding, Extent
 from tests.toy_models import uncalibrated_model
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keygait import Sample, load_model
-from keygait.model.takeover import WatchState
+from keygait.calibration.watch import WatchState
 from keygait.research.protocols.splicing import Splices
 from tests.typists import typing
 

@@ -15,8 +15,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from keygait import Verifier
-from keygait.verifier import maintenance
-from keygait.verifier.store import Store
+from keygait.verifier.store import maintenance
+from keygait.verifier.store.sealed import Store
 from tests.stores import OWNER, STRANGER, enrolment
 from tests.toy_models import toy_model
 from tests.typists import typing

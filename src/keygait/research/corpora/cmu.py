@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
+from keygait.files.sheet import is_total
 from keygait.keystrokes.keycodes import key_code
-from keygait.keystrokes.sheet import is_total
 from keygait.research.corpora.sources import read_columns, source_files
 from keygait.research.corpora.writing import Tally
 

@@ -13,8 +13,8 @@ import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
+from keygait.files.sheet import read_sheets
 from keygait.keystrokes.keycodes import UNKNOWN, key_code
-from keygait.keystrokes.sheet import read_sheets
 from keygait.research.corpora.sources import source_files
 from keygait.research.corpora.writing import Tally
 

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.columns import EXPECTED_COLUMNS, Columns, is_header
-from keygait.keystrokes.logs import Session, log_sessions
+from keygait.files.columns import EXPECTED_COLUMNS, Columns, is_header
+from keygait.files.logs import Session, log_sessions
+from keygait.files.sheet import Sheet, number, read_sheet
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import MAX_KEYSTROKES, Device, Sample, Unit
-from keygait.keystrokes.sheet import Sheet, number, read_sheet
 from keygait.research.corpora.table import read_parquet
 from keygait.research.corpora.writing import Tally
 

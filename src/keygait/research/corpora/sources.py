@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.sheet import Sheet, plain_name, read_sheet
+from keygait.files.sheet import Sheet, plain_name, read_sheet
 from keygait.research.corpora.writing import Tally
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keygait import metrics
+from keygait.calibration.conditions import USUAL_KEYSTROKES
+from keygait.calibration.ratios import Floats
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
-from keygait.model.conditions import USUAL_KEYSTROKES
 from keygait.model.model import Model
-from keygait.model.scoring import Floats
 from keygait.research.protocols.samples import ENROLMENTS, protocol_samples
 from keygait.research.protocols.trials import PROBES, Population, Trials, make_trials
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from keygait.keystrokes.features import NO_NEIGHBOUR, TIMING_FEATURES
-from keygait.model.comparison import PRIOR_WEIGHT
+from keygait.scoring.comparison import PRIOR_WEIGHT
 
 # Keys too rare to learn apart share a slot. Slot 0 takes every key that is not listed.
 _SLOTS = [

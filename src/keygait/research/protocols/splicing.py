@@ -7,14 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from keygait.calibration.ratios import Floats
+from keygait.calibration.watch import STEP_KEYSTROKES
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Sample
-from keygait.model.embedding import Template
 from keygait.model.model import Model
-from keygait.model.scoring import Floats
-from keygait.model.takeover import STEP_KEYSTROKES
 from keygait.research.protocols.trials import Population
+from keygait.scoring.embedding import Template
 
 _SAMPLE_KEYSTROKES = 50
 _FEWEST_STEPS = 10

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, PositiveInt
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device
 from keygait.research.protocols.trials import PROBES
-from keygait.research.training.recipe import Section, expand, parse_recipe, read_recipe
+from keygait.research.recipe_files import Section, expand, parse_recipe, read_recipe
 
 _LARGEST_GRID = 100
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from keygait.keystrokes.sample import Sample
-from keygait.model.embedding import Template
 from keygait.model.model import load_model
 from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.scoring.embedding import Template
 
 
 class BundleSystem(TwoStageSystem[Sample, Template]):

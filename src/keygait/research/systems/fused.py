@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from keygait.calibration.logistic import fit_logistic
 from keygait.errors import KeygaitError
-from keygait.model.calibration import fit_logistic
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.runner import Scores, run_trials
 from keygait.research.protocols.trials import Access, Population, Trials

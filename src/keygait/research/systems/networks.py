@@ -11,13 +11,13 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
-from keygait.model.embedding import Template
 from keygait.model.model import Model
 from keygait.research.protocols.groups import hold_out
 from keygait.research.protocols.trials import Population
+from keygait.research.recipe_files import parse_recipe
 from keygait.research.systems.system import BatchSystem
 from keygait.research.training.distance.architectures import to_bundle
-from keygait.research.training.distance.recipe import (
+from keygait.research.training.distance.distance_recipe import (
     Loss,
     LossName,
     Mining,
@@ -27,8 +27,8 @@ from keygait.research.training.distance.recipe import (
 )
 from keygait.research.training.distance.task import DistanceTask, Inputs
 from keygait.research.training.loop import fit
-from keygait.research.training.recipe import parse_recipe
 from keygait.research.training.schedule import Schedule
+from keygait.scoring.embedding import Template
 
 _VALIDATIONS = 4
 _VALIDATION_PEOPLE = 100

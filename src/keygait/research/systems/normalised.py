@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
-from keygait.model.normalisation import crowd_norm, fit_crowd, s_norm, t_norm, z_norm
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.trials import Access, Population
 from keygait.research.systems.system import Scorer, System, TwoStageSystem
+from keygait.scoring.normalisation import crowd_norm, fit_crowd, s_norm, t_norm, z_norm
 
 Method = Literal["z", "t", "zt", "s", "crowd"]
 FEWEST_IN_COHORT = 3

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from keygait.research.training.recipe import Section
+from keygait.research.recipe_files import Section
 
 _WARM_UP = 0.1
 

@@ -5,7 +5,7 @@ import torch
 from keygait import KeygaitError, Sample
 from keygait.research.training.rhythm.augment import augment
 from keygait.research.training.rhythm.crops import Crops
-from keygait.research.training.rhythm.recipe import SHORTEST_CROP, Augment, Batch, Habits
+from keygait.research.training.rhythm.rhythm_recipe import SHORTEST_CROP, Augment, Batch, Habits
 
 # A gap gives a keystroke's place, and its key the person.
 PEOPLE = {

@@ -11,7 +11,7 @@ from keygait.keystrokes.sample import Sample
 from keygait.model.bundle import Bundle
 from keygait.research.networks.recurrent import CnnRnn, TypeNet
 from keygait.research.networks.transformer import ReleasedTransformer, Transformer
-from keygait.research.training.distance.recipe import Network, NetworkName
+from keygait.research.training.distance.distance_recipe import Network, NetworkName
 from keygait.research.training.export import export_onnx
 
 _FEATURES_OF: dict[NetworkName, str] = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from keygait.model.bundle import check_destination
 from keygait.research.networks.released_weights import LENGTH, read_checkpoint
 from keygait.research.training.distance.architectures import to_bundle
-from keygait.research.training.distance.recipe import Network
+from keygait.research.training.distance.distance_recipe import Network
 
 _CARD = """\
 # transformer-released, imported

@@ -13,8 +13,8 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.research.protocols.trials import PROBES, Population, make_trials
 from keygait.research.training.distance.architectures import build_network, network_inputs
+from keygait.research.training.distance.distance_recipe import Loss, Network
 from keygait.research.training.distance.losses import contrastive_loss, triplet_loss
-from keygait.research.training.distance.recipe import Loss, Network
 from keygait.research.training.distance.triplets import draw_triplets, mine_negatives
 from keygait.research.training.loop import Task
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from keygait.research.training.distance.recipe import Mining
+from keygait.research.training.distance.distance_recipe import Mining
 
 
 def draw_triplets(counts: Tensor, size: int) -> tuple[Tensor, Tensor]:

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from keygait.keystrokes.features import SHIFT
 from keygait.research.training.rhythm.crops import Typing
-from keygait.research.training.rhythm.recipe import Augment, Habits
+from keygait.research.training.rhythm.rhythm_recipe import Augment, Habits
 
 _CODES = 256
 _TICKS_MS = (4.0, 1000 / 60)

@@ -11,7 +11,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.features import intervals
 from keygait.keystrokes.sample import Sample
 from keygait.research.protocols.trials import Population
-from keygait.research.training.rhythm.recipe import SHORTEST_CROP, Batch
+from keygait.research.training.rhythm.rhythm_recipe import SHORTEST_CROP, Batch
 
 _BACKSPACE = 8
 _PAUSE_MS = 1000

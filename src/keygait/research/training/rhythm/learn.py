@@ -9,7 +9,7 @@ from keygait.research.networks.rhythm import RhythmNetwork
 from keygait.research.protocols.trials import Population, Trials
 from keygait.research.training.loop import fit
 from keygait.research.training.processes import training_device
-from keygait.research.training.rhythm.recipe import Learning
+from keygait.research.training.rhythm.rhythm_recipe import Learning
 from keygait.research.training.rhythm.task import RhythmTask
 
 

@@ -13,7 +13,7 @@ from keygait.research.protocols.trials import Population, Trials
 from keygait.research.training.loop import Task
 from keygait.research.training.rhythm.augment import augment
 from keygait.research.training.rhythm.crops import Crops, Typing, join
-from keygait.research.training.rhythm.recipe import Learning
+from keygait.research.training.rhythm.rhythm_recipe import Learning
 
 _TEMPLATE_CROPS_KEPT = 0.85
 

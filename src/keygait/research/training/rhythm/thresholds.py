@@ -6,12 +6,8 @@ from itertools import islice
 
 import numpy as np
 
-from keygait.keystrokes.sample import Sample
-from keygait.model.conditions import CONDITIONS
-from keygait.model.embedding import Embedding
-from keygait.model.manifest import Levels
-from keygait.model.model import Model
-from keygait.model.refit import (
+from keygait.calibration.conditions import CONDITIONS
+from keygait.calibration.fitting import (
     ALARM_RATES,
     Group,
     fit_calibration,
@@ -19,7 +15,10 @@ from keygait.model.refit import (
     make_cohort,
     with_calibration,
 )
-from keygait.model.scoring import Cohort, usual_conditions
+from keygait.calibration.ratios import Cohort, usual_conditions
+from keygait.keystrokes.sample import Sample
+from keygait.model.manifest import Levels
+from keygait.model.model import Model
 from keygait.research.protocols.recording import (
     Recording,
     as_recorded,
@@ -31,7 +30,8 @@ from keygait.research.protocols.recording import (
 from keygait.research.protocols.samples import ENROLMENTS, protocol_samples
 from keygait.research.protocols.splicing import Splices
 from keygait.research.protocols.trials import PROBES, Population
-from keygait.research.training.rhythm.recipe import Calibrate
+from keygait.research.training.rhythm.rhythm_recipe import Calibrate
+from keygait.scoring.embedding import Embedding
 
 # How many samples enrol, of what length.
 _ENROLMENTS = ((1, 15), (5, 15), (10, 15), (3, 25), (1, 50), (5, 50), (10, 50), (1, 200), (5, 200))

@@ -2,15 +2,26 @@
 
 import numpy as np
 
+from keygait.calibration.fitting import (
+    MOST_PEOPLE,
+    TooFewPeopleError,
+    fit_to_people,
+    with_calibration,
+)
+from keygait.calibration.site import first_and_last
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.manifest import RHYTHM_FEATURES
 from keygait.model.model import Model
-from keygait.model.refit import MOST_PEOPLE, TooFewPeopleError, fit_to_people, with_calibration
 from keygait.research.protocols.trials import Population
-from keygait.research.site_table import first_and_last
 from keygait.research.training.rhythm.learn import learn
-from keygait.research.training.rhythm.recipe import SHORTEST_CROP, Augment, Batch, Habits, Learning
+from keygait.research.training.rhythm.rhythm_recipe import (
+    SHORTEST_CROP,
+    Augment,
+    Batch,
+    Habits,
+    Learning,
+)
 from keygait.research.training.rhythm.weights import from_onnx, to_onnx
 from keygait.research.training.schedule import Schedule
 

@@ -1,0 +1,1 @@
+"""From raw scores to likelihood ratios and thresholds, for a bundle or for one site."""

@@ -1,0 +1,112 @@
+"""The fields of a recipe of kind "rhythm"."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from keygait.research.recipe_files import Section, TablePath
+from keygait.research.training.schedule import Schedule
+
+SHORTEST_CROP = 8
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Spread = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Data(Section):
+    """`train` gives weights and cohort. `dev` validates, and with `shared_keyboard` calibrates."""
+
+    train: TablePath
+    dev: TablePath
+    shared_keyboard: TablePath | None = None
+    credit: str
+
+
+class Network(Section):
+    width: Count = 64
+    hidden: Count = 128
+    blocks: Count = 2
+    heads: Count = 64
+    head_size: Count = 4
+
+
+class Batch(Section):
+    """Each person pays two visits of `keystrokes`, cut into `crops` of uneven length."""
+
+    people: Annotated[int, Field(ge=2)] = 128
+    keystrokes: Count = 150
+    crops: Count = 3
+    unevenness: Spread = 0.7
+    far_ends: Share = 0.0
+    fluent: Share = 0.0
+    closeness: Spread = 0.0
+
+    @model_validator(mode="after")
+    def _crops_fit(self) -> Self:
+        if self.keystrokes < self.crops * SHORTEST_CROP:
+            raise ValueError(f"keystrokes must allow {SHORTEST_CROP} for each crop")
+        return self
+
+
+class Habits(Section):
+    """Standard deviations of changes to timing. `key_` changes are drawn anew for each key."""
+
+    tempo: Spread = 0.0
+    hold_scale: Spread = 0.0
+    hold_ms: Spread = 0.0
+    key_tempo: Spread = 0.0
+    key_hold_ms: Spread = 0.0
+
+
+class Augment(Section):
+    """`person` changes both visits alike, which invents people. `visit` changes each apart."""
+
+    person: Habits = Habits()
+    visit: Habits = Habits()
+    slow: Share = 0.0
+    noise_ms: Spread = 0.0
+    coarse_clock: Share = 0.0
+    no_keys: Share = 0.15
+    no_holds: Share = 0.05
+
+
+class Loss(Section):
+    """`rivals` is how many impostors each genuine trial must beat under the common threshold.
+
+    `scale` turns cosines into logits. A trial's loss grows only as a logarithm beyond `tolerance`.
+    """
+
+    scale: Annotated[float, Field(gt=0)] = 24.0
+    softmax: Spread = 1.0
+    rivals: Annotated[float, Field(gt=0)] = 100.0
+    tolerance: Annotated[float, Field(gt=0)] = 1000.0
+    distil: Spread = 0.0
+
+
+class Teacher(Section):
+    network: Network
+    schedule: Schedule
+
+
+class Calibrate(Section):
+    """`shared_keyboard` is the share of impostors taken to sit at the person's own keyboard."""
+
+    cohort: Annotated[int, Field(ge=0)] = 0
+    shared_keyboard: Annotated[float, Field(ge=0, lt=1)] = 0.0
+
+
+class Learning(Section):
+    """All that decides the weights."""
+
+    network: Network = Network()
+    batch: Batch = Batch()
+    augment: Augment = Augment()
+    loss: Loss = Loss()
+    schedule: Schedule
+    teacher: Teacher | None = None
+
+
+class Recipe(Learning):
+    data: Data
+    calibrate: Calibrate = Calibrate()

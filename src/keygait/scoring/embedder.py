@@ -1,0 +1,92 @@
+"""Run a bundle's network on samples."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import onnxruntime
+
+from keygait.keystrokes import paper_features
+from keygait.keystrokes.features import intervals, keystroke_features, usable_holds
+from keygait.keystrokes.sample import Sample
+from keygait.model.bundle import Bundle, BundleError
+from keygait.model.manifest import RHYTHM_FEATURES
+from keygait.scoring.embedding import Embedding, Extent, pool
+
+# Few enough that a batch's activations stay in the processor's cache.
+_BATCH_KEYSTROKES = 1024
+
+
+class Embedder:
+    """A network on ONNX Runtime, with the features that it was trained on. Thread-safe."""
+
+    def __init__(self, bundle: Bundle) -> None:
+        self._features, self._length = bundle.manifest.features, bundle.manifest.length
+        if self._features not in (paper_features.FEATURES if self._length else [RHYTHM_FEATURES]):
+            raise BundleError(f"the bundle needs unknown features, {self._features!r}")
+        physical = _session(bundle.network)
+        touch = _session(bundle.touch_network) if bundle.touch_network else physical
+        self._sessions = {"physical": physical, "touch": touch}
+
+    def embed(self, samples: Sequence[Sample]) -> list[Embedding]:
+        embedded: dict[int, Embedding] = {}
+        for places in self._batches(samples):
+            batch = [samples[place] for place in places]
+            long = not self._length and len(batch[0]) > _BATCH_KEYSTROKES
+            embeddings = [self._run_in_parts(*batch)] if long else self._run(batch)
+            embedded.update(zip(places, embeddings, strict=True))
+        return [embedded[place] for place in range(len(samples))]
+
+    def _batches(self, samples: Sequence[Sample]) -> Iterator[list[int]]:
+        """The places of samples of one kind of device and one length: they need no padding."""
+        alike = defaultdict(list)
+        for place, sample in enumerate(samples):
+            alike[sample.device, len(sample)].append(place)
+        for (_, length), places in alike.items():
+            size = max(1, _BATCH_KEYSTROKES // (self._length or length))
+            yield from (places[start : start + size] for start in range(0, len(places), size))
+
+    def _run_in_parts(self, sample: Sample) -> Embedding:
+        """Keeps memory flat, however long the sample."""
+        parts = -(-len(sample) // _BATCH_KEYSTROKES)
+        edges = [len(sample) * part // parts for part in range(parts + 1)]
+        return pool([self._run([sample[start:end]])[0] for start, end in pairwise(edges)])
+
+    def _run(self, batch: Sequence[Sample]) -> list[Embedding]:
+        columns = zip(*map(intervals, batch), strict=True)
+        holds, gaps, codes = (np.array(column)[:, : self._length] for column in columns)
+        session = self._sessions[batch[0].device]
+        if self._length:
+            features = paper_features.FEATURES[self._features]
+            inputs = np.array([features(sample, self._length) for sample in batch], np.float32)
+            (vectors,) = session.run(["vectors"], {"features": inputs})
+            weights = np.ones_like(vectors)
+        else:
+            timings, keys = keystroke_features(holds, gaps, codes)
+            feed = {"timings": timings, "keys": keys}
+            vectors, weights = session.run(["vectors", "weights"], feed)
+        count = codes.shape[1]
+        no_keys = ((codes == 0).sum(1) / count).tolist()
+        no_holds = ((~usable_holds(holds, codes)).sum(1) / count).tolist()
+        return [
+            Embedding(vectors[i], weights[i], Extent(count, no_keys[i], no_holds[i]), sample.device)
+            for i, sample in enumerate(batch)
+        ]
+
+
+def _session(network: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # One sample is too little work to share; servers scale by workers.
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    try:
+        return onnxruntime.InferenceSession(
+            network,
+            options,
+            providers=["CPUExecutionProvider"],
+            # The fused kernel is slower than the two that it replaces.
+            disabled_optimizers=["SkipLayerNormFusion"],
+        )
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise BundleError(f"ONNX Runtime cannot run the bundle's network: {error}") from None

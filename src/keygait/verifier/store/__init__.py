@@ -1,0 +1,1 @@
+"""Schema, migrations, encryption and rows."""

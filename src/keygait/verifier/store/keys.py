@@ -1,0 +1,109 @@
+"""The key file, and AES-256-GCM under its keys.
+
+The file has one key a line, oldest first. A sealed value is a format byte, the id of its key,
+a nonce and the ciphertext.
+"""
+
+import hashlib
+import re
+import secrets
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from keygait.verifier.errors import DamagedStoreError, StoreKeyError
+from keygait.verifier.store.private_files import write_private
+
+_PREFIX = "keygait-key-1:"
+_LINE = re.compile(_PREFIX + "[0-9a-f]{64}")
+_FORMAT = b"\x01"
+_ID_END = 9
+_NONCE_END = _ID_END + 12
+
+
+def key_id(sealed: bytes) -> bytes:
+    """Which key a value is sealed under."""
+    return sealed[1:_ID_END]
+
+
+class KeyRing:
+    """The keys in one file or, without a path, one key that dies with the process."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self._ciphers = {} if path else _ciphers([_new_line()])
+
+    def newest(self, *, create: bool = False) -> bytes:
+        """The id of the file's last key. `create` makes the file if there is none."""
+        if self.path:
+            if create and not self.path.exists():
+                self._write([_new_line()], replace=False)
+            self._ciphers = _ciphers(self._read())
+        return list(self._ciphers)[-1]
+
+    def add(self) -> None:
+        """Append a new key. The old ones stay, since backups are sealed under them."""
+        self._write([*self._read(), _new_line()], replace=True)
+
+    def seal(self, key: bytes, content: bytes, context: bytes) -> bytes:
+        """Encrypt under the key with this id. It opens only with the same `context`."""
+        nonce = secrets.token_bytes(_NONCE_END - _ID_END)
+        return _FORMAT + key + nonce + self._cipher(key).encrypt(nonce, content, context)
+
+    def open(self, sealed: bytes, context: bytes) -> bytes:
+        try:
+            if sealed[:1] != _FORMAT or len(sealed) < _NONCE_END:
+                raise InvalidTag
+            cipher = self._cipher(key_id(sealed))
+            return cipher.decrypt(sealed[_ID_END:_NONCE_END], sealed[_NONCE_END:], context)
+        except InvalidTag:
+            raise DamagedStoreError(
+                "a row of the store was altered or belongs to someone else: restore a backup, "
+                "or forget the person and enrol them again"
+            ) from None
+
+    def _cipher(self, key: bytes) -> AESGCM:
+        if key not in self._ciphers:
+            # The key may have been rotated since the file was last read.
+            self.newest()
+        if key not in self._ciphers:
+            raise StoreKeyError(
+                f"wrong key: {self.path} does not hold the key that this store is encrypted with. "
+                "Name the right file with --key-file or KEYGAIT_KEY_FILE"
+            )
+        return self._ciphers[key]
+
+    def _read(self) -> list[str]:
+        try:
+            lines = self._file.read_text("utf-8-sig", errors="replace").split()
+        except OSError as error:
+            raise StoreKeyError(
+                f"cannot read the key file {self.path}: {error.strerror}. The store is unreadable "
+                "without it: put it back, or name it with --key-file or KEYGAIT_KEY_FILE"
+            ) from None
+        if not lines or not all(map(_LINE.fullmatch, lines)):
+            raise StoreKeyError(f"{self.path} is not a keygait key file, or is damaged")
+        return lines
+
+    def _write(self, lines: list[str], *, replace: bool) -> None:
+        try:
+            write_private(self._file.resolve(), "\n".join(lines) + "\n", replace=replace)
+        except OSError as error:
+            message = f"cannot write the key file {self.path}: {error.strerror}"
+            raise StoreKeyError(message) from None
+
+    @property
+    def _file(self) -> Path:
+        if self.path is None:
+            raise StoreKeyError("a store in memory has no key file")
+        return self.path
+
+
+def _new_line() -> str:
+    return _PREFIX + secrets.token_hex(32)
+
+
+def _ciphers(lines: list[str]) -> dict[bytes, AESGCM]:
+    keys = [bytes.fromhex(line.removeprefix(_PREFIX)) for line in lines]
+    return {hashlib.sha256(b"key id" + key).digest()[: _ID_END - 1]: AESGCM(key) for key in keys}

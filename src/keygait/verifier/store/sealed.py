@@ -1,0 +1,140 @@
+"""The encrypted store: a database, and the key that seals its rows."""
+
+import hashlib
+import os
+import secrets
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from keygait.errors import KeygaitError
+from keygait.verifier.errors import NoStoreError, StoreError
+from keygait.verifier.store import schema
+from keygait.verifier.store.database import Database, Location, revision
+from keygait.verifier.store.keys import KeyRing, key_id
+from keygait.verifier.store.private_files import data_folder
+
+MAX_NAME = 1024
+_SECRET_ROW = {"id": 1}
+_SECRET = sa.select(schema.secret.c.sealed)
+# A rotation waits for every writer that has read the old key.
+_HELD_SECRET = _SECRET.with_for_update(read=True)
+_SWEEP_SECONDS = 1
+_SWEEP = schema.notes.delete().where(
+    sa.tuple_(*schema.notes.primary_key).in_(
+        sa.select(*schema.notes.primary_key)
+        .where(schema.notes.c.expires_at < sa.bindparam("now"))
+        .limit(2000)
+        .with_for_update(skip_locked=True)
+    )
+)
+
+Row = Mapping[Any, Any]
+
+
+class Store:
+    """Opens a store, making it and its key on first use. Thread-safe."""
+
+    def __init__(self, location: Location, key_file: Location = None, create: bool = True) -> None:
+        self.database = Database(location)
+        self.keys = KeyRing(key_path(self.database, key_file))
+        self._swept_at = 0.0
+        try:
+            self._secret = self.open(schema.secret, self._secret_row(create))
+        except BaseException:
+            self.database.close()
+            raise
+
+    def close(self) -> None:
+        self.database.close()
+
+    def check(self) -> None:
+        """Raise unless the database answers and the key opens it."""
+        with self.database.transaction(write=False) as connection:
+            self._confirm(connection.scalar(_SECRET))
+
+    def digest(self, *parts: bytes) -> bytes:
+        """A keyed hash, which says nothing about `parts` to someone without the key."""
+        return hashlib.blake2b(_joined(*parts), key=self._secret, digest_size=16).digest()
+
+    def label(self, kind: str, text: object) -> bytes:
+        """What stands for a name, or for another text of the caller's, in the database."""
+        if not isinstance(text, str) or not 0 < len(text) <= MAX_NAME:
+            raise KeygaitError(f"the {kind} must be text of 1 to {MAX_NAME:,} characters")
+        try:
+            return self.digest(kind.encode(), text.encode())
+        except UnicodeEncodeError:
+            raise KeygaitError(f"the {kind} is not valid Unicode") from None
+
+    def current_key(self, connection: sa.Connection) -> bytes:
+        return key_id(self._confirm(connection.scalar(_HELD_SECRET)))
+
+    def seal(self, key: bytes, table: sa.Table, row: Row, content: bytes) -> dict[str, Any]:
+        """The row, with `content` encrypted and bound to its table and primary key."""
+        return {**row, "sealed": self.keys.seal(key, content, _context(table, row))}
+
+    def open(self, table: sa.Table, row: Row) -> bytes:
+        return self.keys.open(row["sealed"], _context(table, row))
+
+    @contextmanager
+    def transaction(self, *, write: bool, flush: bool = True) -> Iterator[sa.Connection]:
+        """Writers also clear out expired notes, now and then."""
+        with self.database.transaction(write=write, flush=flush) as connection:
+            yield connection
+            # Last, so that this transaction never waits while it holds other people's rows.
+            if write and abs((now := time.time()) - self._swept_at) > _SWEEP_SECONDS:
+                self._swept_at = now
+                connection.execute(_SWEEP, {"now": now})
+
+    def _confirm(self, sealed: bytes | None) -> bytes:
+        """After a restore, names hashed with the earlier secret would never be found again."""
+        if (
+            not sealed
+            or self.open(schema.secret, {**_SECRET_ROW, "sealed": sealed}) != self._secret
+        ):
+            raise StoreError(f"the store {self.database} was replaced while in use: restart")
+        return sealed
+
+    def _secret_row(self, create: bool) -> Row:
+        sealed = found = None
+        if self.database.file is None or self.database.file.exists():
+            with self.database.transaction(write=False) as connection:
+                if (found := revision(connection)) == schema.REVISION:
+                    sealed = connection.scalar(_SECRET)
+        if found is None and not create:
+            raise NoStoreError(f"there is no store at {self.database}")
+        if sealed is None:
+            with self.database.setup() as connection:
+                if (sealed := connection.scalar(_SECRET)) is None:
+                    key = self.keys.newest(create=True)
+                    row = self.seal(key, schema.secret, _SECRET_ROW, secrets.token_bytes(32))
+                    connection.execute(schema.secret.insert(), row)
+                    return row
+        return {**_SECRET_ROW, "sealed": sealed}
+
+
+def key_path(database: Database, key_file: Location) -> Path | None:
+    """The named key file, else one beside a SQLite file, else one in the user's data folder."""
+    if not isinstance(key_file, str | os.PathLike | None):
+        raise KeygaitError("key_file must be a path")
+    if database.in_memory:
+        return None
+    if named := key_file or os.environ.get("KEYGAIT_KEY_FILE"):
+        return Path(named).expanduser().absolute()
+    if file := database.file:
+        return file.with_suffix(".key.key" if file.suffix == ".key" else ".key")
+    return data_folder() / "postgresql.key"
+
+
+def _context(table: sa.Table, row: Row) -> bytes:
+    values = (row[column.name] for column in table.primary_key)
+    parts = (value if isinstance(value, bytes) else str(value).encode() for value in values)
+    return _joined(table.name.encode(), *parts)
+
+
+def _joined(*parts: bytes) -> bytes:
+    return b"".join(len(part).to_bytes(4) + part for part in parts)

@@ -1,0 +1,188 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from keygait import Sample, load_model
+from keygait.model.model import Model
+from keygait.research.recipe_files import parse_recipe, read_recipe
+from keygait.research.training import loop
+from keygait.research.training.checkpoint import read_history
+from keygait.research.training.distance.architectures import (
+    build_network,
+    network_inputs,
+    to_bundle,
+)
+from keygait.research.training.distance.distance_recipe import DistanceRecipe, Loss, Network
+from keygait.research.training.distance.task import DistanceTask, Inputs
+from keygait.research.training.schedule import Schedule
+from tests.populations import typists, write_table
+from tests.typists import typing
+
+RECIPES = Path(__file__).parents[4] / "recipes"
+NETWORKS = ["transformer", "transformer-released", "typenet", "cnn-rnn"]
+RECIPE = """
+kind = "distance"
+network = { name = "cnn-rnn", length = 10 }
+data = { train = "train.parquet", validation = "dev.parquet", credit = "Simulated typists." }
+loss = { triplets = 8 }
+schedule = { steps = 6, validate_every = 2 }
+"""
+
+
+@pytest.fixture
+def train(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("small.toml").write_text(RECIPE)
+    write_table("train.parquet", typists(100, 6, 15))
+    write_table("dev.parquet", typists(0, 3, 15))
+    return lambda *arguments: cli("train", "small.toml", *arguments)
+
+
+def small_task(name, loss):
+    """Four people whose features scatter around a point each, which a few steps can learn."""
+    torch.manual_seed(0)
+    width = 6 if name == "cnn-rnn" else 5
+    features = torch.randn(4, 1, 1, width) + torch.randn(4, 4, 10, width)
+    inputs = Inputs(features.flatten(0, 1), [4] * 4)
+    return DistanceTask(Network(name=name, length=10), Loss(triplets=16, **loss), inputs, inputs)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_bundle_scores_as_its_network_does(name):
+    network = Network(name=name, length=10)
+    module, samples = build_network(network), [typing(0, n, 4 * n + 2) for n in range(4)]
+    samples.append(Sample(press_ms=[0]))
+    model = Model(to_bundle(network, module, card=""))
+    vectors = module(network_inputs(network, samples)).detach()
+    expected = -(vectors[:2, None] - vectors[2:]).norm(dim=2).mean(0)
+    scores = model.score_matrix([model.enrol(samples[:2])], samples[2:])
+    np.testing.assert_allclose(scores[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "loss"),
+    [
+        ("transformer", {}),
+        ("transformer-released", {}),
+        ("cnn-rnn", {}),
+        ("cnn-rnn", {"mining": "semi-hard"}),
+        ("cnn-rnn", {"mining": "hard"}),
+        ("typenet", {}),
+        ("typenet", {"name": "contrastive"}),
+        ("typenet", {"name": "softmax"}),
+    ],
+    ids=str,
+)
+def test_the_loss_falls(name, loss):
+    task = small_task(name, loss)
+    rate = 0.001 if name.startswith("transformer") else 0.005
+    first, *_, last = loop.fit(task, Schedule(steps=16, validate_every=4, learning_rate=rate))
+    assert last["loss"] < 0.85 * first["loss"]
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_bfloat16_gives_nearly_the_loss_of_float32(name):
+    exact, rounded = (
+        loop.fit(small_task(name, {}), Schedule(steps=1, cpu_bfloat16=on))[0]["loss"]
+        for on in (False, True)
+    )
+    assert rounded == pytest.approx(exact, rel=0.02)
+    assert (rounded == exact) == (not name.startswith("transformer"))
+
+
+def test_validation_changes_no_weight_and_no_statistic():
+    validated, unwatched = small_task("cnn-rnn", {}), small_task("cnn-rnn", {})
+    unwatched.validate = dict
+    for task in (validated, unwatched):
+        loop.fit(task, Schedule(steps=3, validate_every=1, keep="last"))
+    torch.testing.assert_close(validated.state_dict(), unwatched.state_dict(), rtol=0, atol=0)
+
+
+def test_an_interrupted_run_resumes_to_the_same_bundle(train, monkeypatch):
+    assert train().stdout == "Wrote runs/small\n"
+    assert "Simulated typists." in Path("runs/small/card.md").read_text()
+
+    def interrupt(*arguments, save=loop.save_checkpoint):
+        save(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop, "save_checkpoint", interrupt)
+        assert train("--out", "second").returncode != 0
+    assert [row["step"] for row in read_history(Path("second"))] == [2]
+    assert train("--out", "second").returncode == 0
+    assert load_model("second").id == load_model("runs/small").id
+
+    write_table("train.parquet", typists(200, 6, 15))
+    assert "different content_of_the_tables" in train().stderr
+
+
+def test_two_processes_share_the_training(train):
+    launch = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+    launch += ["--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    result = subprocess.run(
+        [*launch, "-m", "keygait", "train", "small.toml"],
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.stdout == "Wrote runs/small\n", result.stderr
+    assert "6 steps of 16 triplets" in Path("runs/small/card.md").read_text()
+    # Process 0 draws a lone run's batches, so the weights differ by its partner's gradients.
+    train("--out", "alone")
+    assert load_model("alone").id != load_model("runs/small").id
+    assert "different number of processes" in train().stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("loss.margn=1", "loss.margn: unknown field"),
+        ("loss.mining=hardest", "'random', 'semi-hard' or 'hard'"),
+        ("loss={name='softmax', mining='hard'}", "no negatives to mine"),
+        ("network={name='transformer-released', length=25}", "multiple of 10"),
+        ("schedule.steps=0", "schedule.steps"),
+        ("schedule", "expected FIELD=VALUE"),
+        ("kind=other", "kind must be one of"),
+        ("data.train=absent.parquet", "absent.parquet is not a file"),
+        ("data.train=small.toml", "not a Parquet table"),
+        ("data.train=dev.parquet", "must not overlap"),
+        ("data.train=one.parquet", "needs at least 2 people"),
+        ("data.validation=brief.parquet", "it has 0, out of 3 people"),
+    ],
+)
+def test_a_bad_recipe_or_table_is_refused_before_training(train, setting, message):
+    write_table("one.parquet", typists(50, 1, 15))
+    write_table("brief.parquet", typists(50, 3, 2))
+    result = train("--set", setting)
+    assert result.returncode == 2
+    assert message in result.stderr
+    assert not Path("runs").exists()
+
+
+def committed(name):
+    fields = read_recipe(
+        RECIPES / f"{name}.toml", [f"data.{part}={__file__}" for part in ("train", "validation")]
+    )
+    assert fields.pop("kind") == "distance"
+    return parse_recipe(DistanceRecipe, fields)
+
+
+def test_the_desktop_recipes_give_every_network_one_budget():
+    recipes = [committed(name) for name in NETWORKS]
+    assert [recipe.network.name for recipe in recipes] == NETWORKS
+    assert len({(recipe.schedule.steps, recipe.loss.triplets) for recipe in recipes}) == 1
+
+
+def test_the_paper_recipes_hold_the_papers_values():
+    written, released, typenet, _ = (committed(f"paper-{name}") for name in NETWORKS)
+    for recipe in (written, released):
+        assert recipe.loss == Loss(name="triplet", margin=1.0, mining="random", triplets=1024)
+        assert recipe.schedule == Schedule(steps=29_000, validate_every=29, learning_rate=0.001)
+    assert (typenet.schedule.steps, typenet.loss.triplets) == (200 * 150, 512)
