@@ -150,3 +150,33 @@ def test_bad_json_quotes_nothing(text):
 
 def test_repr_shows_no_key():
     assert repr(Sample([0], keys=[77])) == "<Sample of 1 keystrokes, physical>"
+
+
+def test_labels_follow_their_keystrokes_into_press_order_and_into_parts():
+    sample = Sample([300, 0, 100, 450], fixed_text=["password", "email", None, "password"])
+    assert sample.fixed_text == ("email", None, "password", "password")
+    parts = sample.parts()
+    assert {label: part.press_ms for label, part in parts.items()} == {
+        "email": [0],
+        None: [0],
+        "password": [0, 150],
+    }
+    assert parts["password"].fixed_text == sample[2:].fixed_text == "password"
+    assert Sample.from_json(sample.to_json()) == sample
+
+
+def test_pastes_share_the_clock_of_the_presses_and_fall_in_one_slice_each():
+    sample = Sample([1000, 1100, 1200], pastes=[(1250, 3), {"at_ms": 900, "characters": 40}])
+    assert sample.pastes == ((-100, 40), (250, 3))
+    assert (sample[:2].pastes, sample[2:].pastes) == (((-100, 40),), ((50, 3),))
+    assert Sample.from_json(sample.to_json()) == sample
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"fixed_text": bad} for bad in ("", 3, ["a"], ["a", 1], "x" * 65, "a\n", {"a": 1})]
+    + [{"pastes": bad} for bad in (3, [3], [[1]], [[1, 0]], [[1, 1.5]], [[None, 1]], ["ab"])],
+)
+def test_bad_labels_and_pastes_are_refused_by_name(fields):
+    with pytest.raises(InvalidSampleError, match=next(iter(fields))):
+        Sample([0, 100], **fields)

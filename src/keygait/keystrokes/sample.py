@@ -1,8 +1,9 @@
 """One stretch of typing, validated and in a canonical form."""
 
 import json
+from bisect import bisect
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +15,10 @@ Unit = Literal["s", "ms", "us", "ns"]
 Column = Sequence[float | None] | NDArray[Any]
 
 DEVICES: tuple[Device, ...] = get_args(Device)
-FIELDS = ("press_ms", "release_ms", "keys", "device")
+FIELDS = ("press_ms", "release_ms", "keys", "device", "fixed_text", "pastes")
 MAX_KEYSTROKES = 50_000
+MAX_LABELS = 16
+MAX_LABEL_LENGTH = 64
 # Above Unix time in nanoseconds, so that a wrong unit is named rather than called too large.
 _MAX_TIME = 1e20
 _NUMBER = (int, float, np.integer, np.floating)
@@ -27,11 +30,22 @@ class InvalidSampleError(KeygaitError):
     code = "invalid_sample"
 
 
+class Paste(NamedTuple):
+    """Text that arrived without being typed: when, on the presses' clock, and how much."""
+
+    at_ms: float
+    characters: int
+
+
 class Sample:
     """Keystrokes in milliseconds from any origin, in any order.
 
     `release_ms` and `keys` are optional, whole or per entry. A release before its press counts
     as unknown. Keys are browser `keyCode`s; 0 and 229 mean unknown.
+
+    `fixed_text` labels a text that the person types the same way each time: one label for the
+    whole sample, or one for each keystroke, with `None` for free typing. `pastes` holds a pair
+    `(at_ms, characters)` for each time that text arrived without being typed.
 
     The read-only arrays `press`, `release` and `codes` hold the keystrokes in press order, timed
     from the first press, with NaN for an unknown release and 0 for a key given as `None`.
@@ -41,12 +55,14 @@ class Sample:
     ([0.0, 140.0], [80.0, None])
     """
 
-    __slots__ = ("codes", "device", "press", "release")
+    __slots__ = ("codes", "device", "fixed_text", "pastes", "press", "release")
 
     press: NDArray[np.float64]
     release: NDArray[np.float64]
     codes: NDArray[np.uint8]
     device: Device
+    fixed_text: str | tuple[str | None, ...] | None
+    pastes: tuple[Paste, ...]
 
     def __init__(
         self,
@@ -54,6 +70,8 @@ class Sample:
         release_ms: Column | None = None,
         keys: Column | None = None,
         device: Device = "physical",
+        fixed_text: str | Sequence[str | None] | None = None,
+        pastes: Sequence[Sequence[float] | Mapping[str, float]] | None = None,
         **unknown: object,
     ) -> None:
         _refuse_unknown_fields(unknown)
@@ -77,6 +95,8 @@ class Sample:
         order = np.lexsort((codes, release, press))
         self.press, self.release, self.codes = press[order], release[order], codes[order]
         self.device = device
+        self.fixed_text = _labels(fixed_text, order)
+        self.pastes = () if pastes is None else _pastes(pastes, origin)
         for array in (self.press, self.release, self.codes):
             array.flags.writeable = False
 
@@ -87,11 +107,12 @@ class Sample:
         release: NDArray[Any],
         codes: NDArray[Any],
         device: Device = "physical",
+        fixed_text: str | Sequence[str | None] | None = None,
+        pastes: Sequence[Sequence[float]] | None = None,
     ) -> Self:
         """Build a sample from arrays in which NaN marks an unknown release."""
-        return cls(
-            press, np.where(np.isnan(release), np.float64(-_MAX_TIME), release), codes, device
-        )
+        release = np.where(np.isnan(release), np.float64(-_MAX_TIME), release)
+        return cls(press, release, codes, device, fixed_text, pastes)
 
     @classmethod
     def from_dict(cls, fields: object) -> Self:
@@ -107,8 +128,13 @@ class Sample:
         return cls.from_dict(parse_json(text))
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as plain lists."""
-        return {field: getattr(self, field) for field in FIELDS}
+        """The JSON form, as plain lists. `fixed_text` and `pastes` are left out when empty."""
+        fields = {field: getattr(self, field) for field in FIELDS[:4]}
+        if labels := self.fixed_text:
+            fields["fixed_text"] = labels if isinstance(labels, str) else list(labels)
+        if self.pastes:
+            fields["pastes"] = [list(paste) for paste in self.pastes]
+        return fields
 
     def to_json(self) -> str:
         """The JSON form, as text."""
@@ -131,15 +157,42 @@ class Sample:
         """How long each key was down, NaN where unknown."""
         return self.release - self.press
 
+    def parts(self) -> dict[str | None, Self]:
+        """The keystrokes under each label, and the free typing under `None`, in typing order."""
+        if not isinstance(self.fixed_text, tuple):
+            return {self.fixed_text: self}
+        labels = np.array(self.fixed_text, object)
+        return {
+            label: self._take(labels == label, label) for label in dict.fromkeys(self.fixed_text)
+        }
+
     def __len__(self) -> int:
         return len(self.press)
 
     def __getitem__(self, keystrokes: slice) -> Self:
-        """A run of the keystrokes, as a sample of its own."""
+        """A run of the keystrokes, as a sample of its own.
+
+        A paste goes with the keystroke before it, or with the first if it came before them all.
+        """
         if not isinstance(keystrokes, slice):
             raise TypeError("a Sample takes slices, such as sample[:50]")
+        labels, pastes = self.fixed_text, None
+        if self.pastes:
+            start, stop, _ = keystrokes.indices(len(self))
+            first = self.press[start] if 0 < start < len(self) else -np.inf
+            end = self.press[stop] if stop < len(self) else np.inf
+            pastes = self.pastes[bisect(self.pastes, (first,)) : bisect(self.pastes, (end,))]
+        labels = labels[keystrokes] if isinstance(labels, tuple) else labels
+        return self._take(keystrokes, labels, pastes)
+
+    def _take(
+        self,
+        keystrokes: slice | NDArray[np.bool_],
+        labels: str | Sequence[str | None] | None,
+        pastes: Sequence[Paste] | None = None,
+    ) -> Self:
         columns = self.press[keystrokes], self.release[keystrokes], self.codes[keystrokes]
-        return self.from_arrays(*columns, self.device)
+        return self.from_arrays(*columns, self.device, labels, pastes)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sample) and self.to_dict() == other.to_dict()
@@ -212,3 +265,50 @@ def _key_codes(keys: NDArray[np.float64]) -> NDArray[np.uint8]:
     if (codes != keys).any():
         raise InvalidSampleError("keys must be browser keyCodes: whole numbers that fit in a byte")
     return codes
+
+
+def _labels(given: object, order: NDArray[np.intp]) -> str | tuple[str | None, ...] | None:
+    """One label where all keystrokes share it, or else one for each in press order."""
+    if given is None:
+        return None
+    labels = [given] if isinstance(given, str) else given
+    if not isinstance(labels, list | tuple | np.ndarray) or not all(map(_is_label, labels)):
+        raise InvalidSampleError(
+            f"fixed_text must be a label of 1 to {MAX_LABEL_LENGTH} printable characters, such as "
+            "'password', or a list with a label or null for each keystroke"
+        )
+    if not isinstance(given, str) and len(labels) != len(order):
+        raise InvalidSampleError(
+            f"fixed_text has {len(labels)} entries but press_ms has {len(order)}"
+        )
+    if len(distinct := set(labels)) == 1:
+        return labels[0] and str(labels[0])
+    if len(distinct - {None}) > MAX_LABELS:
+        raise InvalidSampleError(f"fixed_text has more than {MAX_LABELS} different labels")
+    return tuple(labels[place] and str(labels[place]) for place in order)
+
+
+def _is_label(label: object) -> bool:
+    if isinstance(label, str):
+        return 0 < len(label) <= MAX_LABEL_LENGTH and label.isprintable()
+    return label is None
+
+
+def _pastes(given: object, origin: float) -> tuple[Paste, ...]:
+    problem = InvalidSampleError(
+        "pastes must be a list of pairs [at_ms, characters], each with a whole number of "
+        "characters, 1 or more"
+    )
+    if not isinstance(given, list | tuple):
+        raise problem
+    if len(given) > MAX_KEYSTROKES:
+        raise InvalidSampleError(f"pastes has more than {MAX_KEYSTROKES:,} entries")
+    try:
+        pairs = [Paste(**each) if isinstance(each, Mapping) else Paste(*each) for each in given]
+    except TypeError:
+        raise problem from None
+    times = _numbers("pastes", [pair.at_ms for pair in pairs])
+    sizes = _numbers("pastes", [pair.characters for pair in pairs])
+    if np.isnan(times).any() or not ((sizes >= 1) & (sizes % 1 == 0)).all():
+        raise problem
+    return tuple(sorted(map(Paste, (times - origin).round(3).tolist(), map(int, sizes))))
