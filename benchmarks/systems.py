@@ -15,8 +15,8 @@ from keygait.research.protocols.runner import run_trials
 from keygait.research.study.people import Cast, read_cast
 from keygait.research.study.recipe import Data
 from keygait.research.systems import System, build_system
-from keygait.research.systems.normalised import Normalised
 from keygait.research.systems.registry import SYSTEMS
+from keygait.research.systems.wrappers.normalised import Normalised
 
 FEW = 10
 T_NORM = "gmm-map@t-norm"

@@ -65,7 +65,7 @@ def compare(
     from keygait.research.reports import tables
     from keygait.research.reports.study_files import PAGE, write_study
     from keygait.research.study.recipe import read_study
-    from keygait.research.study.run import run_study
+    from keygait.research.study.results import run_study
 
     recipe = Path(names.pop(0)) if names[0].lower().endswith(".toml") else None
     out = out or Path("runs", recipe.stem if recipe else "compare")
@@ -98,7 +98,7 @@ def fixed_text(
     from keygait.research.corpora.table import read_sessions
     from keygait.research.protocols.fixed_text import fixed_text_trials
     from keygait.research.protocols.runner import run_trials
-    from keygait.research.systems.detectors import DETECTORS, Detector
+    from keygait.research.systems.timings.detectors import DETECTORS, Detector
 
     trials = fixed_text_trials(read_sessions(table), enrol)
     figures = {}

@@ -92,7 +92,7 @@ def table2(
     from keygait.metrics import average_eer
     from keygait.research.paper.published import TABLE_2
     from keygait.research.study.recipe import read_study
-    from keygait.research.study.run import run_study
+    from keygait.research.study.results import run_study
 
     results = run_study(read_study(None, names, data), out)
     rows = [

@@ -3,7 +3,7 @@ import numpy as np
 from keygait.research.protocols.runner import run_trials
 from keygait.research.study.outcome import Outcome
 from keygait.research.systems import System
-from keygait.research.systems.fused import Fused
+from keygait.research.systems.wrappers.fused import Fused
 from tests.populations import small_trials, speakers
 
 

@@ -7,8 +7,8 @@ from keygait import KeygaitError, metrics
 from keygait.research.protocols.runner import run_trials
 from keygait.research.protocols.trials import make_trials
 from keygait.research.systems import System
-from keygait.research.systems.fused import Fused
-from keygait.research.systems.normalised import Normalised
+from keygait.research.systems.wrappers.fused import Fused
+from keygait.research.systems.wrappers.normalised import Normalised
 
 
 class Along(System):

@@ -1,4 +1,4 @@
-"""Run a fitted system over trials. What fails is reported and counted, never dropped."""
+"""The one trial runner. What fails is reported and counted, never dropped."""
 
 import sysconfig
 import time
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
 from keygait.research.protocols.trials import Access, Trials
-from keygait.research.systems.system import System
+from keygait.scoring.scorer import Scorer, Template
 
 Scores = NDArray[np.float64]
 _PROBES_AT_ONCE = 250
@@ -23,17 +23,35 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
 @dataclass
+class ScorerFrom(Scorer[Access, Template]):
+    """A scorer made of two functions, for accesses that are embeddings already."""
+
+    make_template: Callable[[Sequence[Access]], Template]
+    compare: Callable[[Sequence[Template], Sequence[Access]], NDArray[Any]]
+
+    def enrol(self, accesses: Sequence[Access]) -> Template:
+        return self.make_template(accesses)
+
+    def score(self, template: Template, access: Access) -> float:
+        return float(self.compare([template], [access])[0, 0])
+
+    def score_matrix(self, templates: Sequence[Template], accesses: Sequence[Access]) -> Scores:
+        return self.compare(templates, accesses)
+
+
+@dataclass
 class Run:
     """Scores [person, probe], with NaN where a trial failed or is no trial of the protocol.
 
     `failures` gives the first cause for each person whose enrolment or trials failed. Times are
-    CPU seconds.
+    CPU seconds. `templates` has a place for each person, with `None` where enrolment failed.
     """
 
     scores: Scores
     failures: dict[str, str] = field(default_factory=dict)
     enrol_seconds: float = 0.0
     score_seconds: float = 0.0
+    templates: list[Any] = field(default_factory=list)
 
     def split(self, trials: Trials[Any]) -> tuple[Scores, Scores]:
         """Genuine and impostor scores, a row a person. A failed trial is a rejection."""
@@ -44,15 +62,17 @@ class Run:
 
 
 def run_trials(
-    system: System[Access, Any],
+    system: Scorer[Access, Any],
     trials: Trials[Access],
     advance: Callable[[float], object] = lambda share: None,
+    *,
+    strict: bool = False,
 ) -> Run:
     """Enrol everyone and score every trial. `advance` is told each share of the work as it ends.
 
-    Raises only if the system cannot score at all.
+    Raises if the system cannot score at all or, with `strict`, at the first failure.
     """
-    runner = _Runner(system, trials)
+    runner = _Runner(system, trials, strict)
     people = len(trials.people)
     started = time.process_time()
     for person in range(people):
@@ -69,7 +89,14 @@ def run_trials(
         runner.score(list(runner.templates), probes.tolist())
         advance(0.5 / len(batches))
     runner.require_a_score()
-    return Run(runner.scores, runner.failures, enrolled - started, time.process_time() - enrolled)
+    seconds = enrolled - started, time.process_time() - enrolled
+    templates = [runner.templates.get(person) for person in range(people)]
+    return Run(runner.scores, runner.failures, *seconds, templates)
+
+
+def score_trials(scorer: Scorer[Access, Any], trials: Trials[Access]) -> tuple[Scores, Scores]:
+    """Genuine and impostor scores, a row a person, of a scorer that is not expected to fail."""
+    return run_trials(scorer, trials, strict=True).split(trials)
 
 
 def describe_failure(error: Exception) -> str:
@@ -83,8 +110,8 @@ def describe_failure(error: Exception) -> str:
 
 
 class _Runner:
-    def __init__(self, system: System[Any, Any], trials: Trials[Any]) -> None:
-        self.system, self.trials = system, trials
+    def __init__(self, system: Scorer[Any, Any], trials: Trials[Any], strict: bool) -> None:
+        self.system, self.trials, self.strict = system, trials, strict
         self.templates: dict[int, Any] = {}
         self.scores = np.full(trials.genuine.shape, np.nan)
         self.failures: dict[str, str] = {}
@@ -94,6 +121,8 @@ class _Runner:
         try:
             self.templates[person] = self.system.enrol(self.trials.enrolments[person])
         except Exception as error:
+            if self.strict:
+                raise
             self.failures[self.trials.people[person]] = f"enrol: {describe_failure(error)}"
 
     def score(self, people: Sequence[int], probes: Sequence[int]) -> None:
@@ -103,6 +132,8 @@ class _Runner:
         try:
             block = self._block(people, probes)
         except Exception as error:
+            if self.strict:
+                raise
             if len(people) == len(probes) == 1:
                 self._fail(people[0], describe_failure(error))
             elif len(people) >= len(probes):
@@ -130,6 +161,8 @@ class _Runner:
         return block
 
     def _fail(self, person: int, cause: str) -> None:
+        if self.strict:
+            raise KeygaitError(f"a score is {cause}")
         self.failures.setdefault(self.trials.people[person], f"score: {cause}")
         self.failed += 1
         if self.failed == _HOPELESS:

@@ -1,8 +1,9 @@
 """Which accesses enrol, and which probes are set against which templates."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from keygait.errors import KeygaitError
 
 Access = TypeVar("Access")
+Embedding = TypeVar("Embedding")
 Population = Mapping[str, Sequence[Access]]
 
 PROBES = 5
@@ -32,6 +34,18 @@ class Trials(Generic[Access]):
         """The genuine and the impostor scores of a [person, probe] matrix, a row a person."""
         rows = len(self.people)
         return scores[self.genuine].reshape(rows, -1), scores[self.impostor].reshape(rows, -1)
+
+    def embedded(self, embed: Callable[[list[Access]], Iterable[Embedding]]) -> "Trials[Embedding]":
+        """The same trials, after one call of `embed` on all the accesses."""
+        done = iter(embed([*(access for own in self.enrolments for access in own), *self.probes]))
+        enrolments = [list(islice(done, len(own))) for own in self.enrolments]
+        return Trials(
+            self.people, [*enrolments], list(done), self.owners, self.genuine, self.impostor
+        )
+
+    def all_pairs(self) -> Self:
+        """Every probe against every template, as identification needs."""
+        return replace(self, impostor=~self.genuine)
 
 
 def make_trials(people: Population[Access], enrol: int, probes: int = PROBES) -> Trials[Access]:

@@ -12,7 +12,7 @@ from keygait.research.protocols.trials import Trials
 from keygait.research.reports.study_page import study_page
 from keygait.research.reports.summary import summarise
 from keygait.research.study.outcome import Outcome
-from keygait.research.study.run import Results
+from keygait.research.study.results import Results
 
 PAGE = "report.html"
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from keygait.research.reports import tables
 from keygait.research.reports.study_figures import det_figure, epc_figure
-from keygait.research.study.run import Results
+from keygait.research.study.results import Results
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from keygait import metrics
 from keygait.research.study.outcome import Outcome
-from keygait.research.study.run import Results
+from keygait.research.study.results import Results
 
 FORMAT = 1
 

@@ -14,8 +14,6 @@ from keygait.errors import KeygaitError
 from keygait.research.protocols.trials import Population
 from keygait.research.study.people import Cast
 from keygait.research.study.recipe import Study
-from keygait.research.systems.fused import Fused
-from keygait.research.systems.normalised import Method, Normalised
 from keygait.research.systems.registry import (
     SYSTEMS,
     WRAPPERS,
@@ -24,6 +22,8 @@ from keygait.research.systems.registry import (
     is_own_file,
 )
 from keygait.research.systems.system import System
+from keygait.research.systems.wrappers.fused import Fused
+from keygait.research.systems.wrappers.normalised import Method, Normalised
 
 _METHODS: dict[str, Method] = {
     "z-norm": "z",

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from keygait import metrics
 from keygait.research.protocols.runner import Run, Scores
 from keygait.research.protocols.trials import Trials
-from keygait.research.systems.fused import Fused
+from keygait.research.systems.wrappers.fused import Fused
 
 
 class Facts(BaseModel):

@@ -28,42 +28,53 @@ class Listing(NamedTuple):
 
 
 SYSTEMS = {
-    "bundled": Listing("bundle:BundleSystem", "The model that ships with keygait"),
+    "bundled": Listing("embeddings.bundle:BundleSystem", "The model that ships with keygait"),
     "transformer": Listing(
-        "networks:Transformer", "The keystroke Transformer as its paper describes it", "train"
+        "embeddings.networks:Transformer",
+        "The keystroke Transformer as its paper describes it",
+        "train",
     ),
     "transformer-released": Listing(
-        "networks:ReleasedTransformer",
+        "embeddings.networks:ReleasedTransformer",
         "The Transformer as its released weights compute it",
         "train",
     ),
-    "typenet": Listing("networks:TypeNet", "A two-layer LSTM", "train"),
-    "cnn-rnn": Listing("networks:CnnRnn", "A convolution and a GRU", "train"),
-    "pohmm": Listing("pohmm:Pohmm", "A partially observable HMM for each client"),
-    "digraph-svm": Listing("digraph_svm:DigraphSvm", "Digraph latencies and a one-class SVM"),
-    "gmm-ml": Listing(
-        "gmm_ml:GmmMl", "A GMM for each client, against the world model", speech=True
+    "typenet": Listing("embeddings.networks:TypeNet", "A two-layer LSTM", "train"),
+    "cnn-rnn": Listing("embeddings.networks:CnnRnn", "A convolution and a GRU", "train"),
+    "pohmm": Listing("timings.pohmm:Pohmm", "A partially observable HMM for each client"),
+    "digraph-svm": Listing(
+        "timings.digraph_svm:DigraphSvm", "Digraph latencies and a one-class SVM"
     ),
-    "gmm-map": Listing("gmm_map:GmmMap", "The world model with MAP-adapted means", speech=True),
+    "gmm-ml": Listing(
+        "gmm.gmm_ml:GmmMl", "A GMM for each client, against the world model", speech=True
+    ),
+    "gmm-map": Listing("gmm.gmm_map:GmmMap", "The world model with MAP-adapted means", speech=True),
     "nap-svm": Listing(
-        "nap_svm:NapSvm", "Supervectors, nuisance attribute projection, an SVM", speech=True
+        "svm.nap_svm:NapSvm", "Supervectors, nuisance attribute projection, an SVM", speech=True
     ),
     "glds-svm": Listing(
-        "glds_svm:GldsSvm", "An SVM with the polynomial sequence kernel", speech=True
+        "svm.glds_svm:GldsSvm", "An SVM with the polynomial sequence kernel", speech=True
     ),
     "factor-analysis": Listing(
-        "factor_analysis:FactorAnalysis",
+        "gmm.factor_analysis:FactorAnalysis",
         "i-vectors with PLDA, or subject and session factors",
         speech=True,
     ),
     "similarity-svm": Listing(
-        "similarity_svm:SimilaritySvm", "An SVM whose kernel is a learned MLP", "train", speech=True
+        "svm.similarity_svm:SimilaritySvm",
+        "An SVM whose kernel is a learned MLP",
+        "train",
+        speech=True,
     ),
     "tdnn-svm": Listing(
-        "tdnn_svm:TdnnSvm", "An SVM whose kernel is a learned TDNN", "train", speech=True
+        "svm.tdnn_svm:TdnnSvm", "An SVM whose kernel is a learned TDNN", "train", speech=True
     ),
-    "embedding-svm": Listing("embedding_svm:EmbeddingSvm", "An SVM on a bundle's embeddings"),
-    "embedding-plda": Listing("embedding_plda:EmbeddingPlda", "PLDA on a bundle's embeddings"),
+    "embedding-svm": Listing(
+        "embeddings.embedding_svm:EmbeddingSvm", "An SVM on a bundle's embeddings"
+    ),
+    "embedding-plda": Listing(
+        "embeddings.embedding_plda:EmbeddingPlda", "PLDA on a bundle's embeddings"
+    ),
 }
 WRAPPERS = {
     "z-norm": "Standardise by the template's scores on the cohort",

@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.svm import SVC
 
-from keygait.research.systems.client_svm import ClientSvms
+from keygait.research.systems.svm.client_svm import ClientSvms
 
 
 def test_the_shared_kernel_matrix_gives_an_ordinary_svm():

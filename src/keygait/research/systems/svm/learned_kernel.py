@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from keygait.errors import KeygaitError
 from keygait.research.networks.similarity import ranking_loss
 from keygait.research.protocols.trials import Population
-from keygait.research.systems.client_svm import SvmSystem
 from keygait.research.systems.frames import Floats, Recording
+from keygait.research.systems.svm.client_svm import SvmSystem
 
 _PEOPLE_A_STEP = 128
 _ACCESSES_AT_ONCE = 64

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError
-from keygait.research.systems.nap_svm import NapSvm, nuisance_directions, project
+from keygait.research.systems.svm.nap_svm import NapSvm, nuisance_directions, project
 from tests.populations import speakers
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from keygait.research.protocols.trials import Population
-from keygait.research.systems.client_svm import SvmSystem, dot_product
 from keygait.research.systems.frames import Floats, FrontEnd, Recording
+from keygait.research.systems.svm.client_svm import SvmSystem, dot_product
 
 Degree = Annotated[int, Field(ge=1, le=4)]
 # Enough to estimate each monomial's scale.

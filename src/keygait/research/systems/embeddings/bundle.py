@@ -7,7 +7,7 @@ import numpy as np
 
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import load_model
-from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.research.systems.system import Matcher, TwoStageSystem
 from keygait.scoring.embedding import Template
 
 
@@ -24,7 +24,7 @@ class BundleSystem(TwoStageSystem[Sample, Template]):
     def enrol(self, accesses: Sequence[Sample]) -> Template:
         return self.model.enrol(accesses)
 
-    def scorer(self, accesses: Sequence[Sample]) -> Scorer[Template]:
+    def scorer(self, accesses: Sequence[Sample]) -> Matcher[Template]:
         embeddings, comparison = self.model.embed(accesses), self.model.comparison
         if not self.raw:
             return lambda templates: self.model.score_embeddings(templates, embeddings)

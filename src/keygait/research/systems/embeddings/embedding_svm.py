@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import load_model
 from keygait.research.protocols.trials import Population
-from keygait.research.systems.client_svm import SvmSystem
 from keygait.research.systems.frames import Floats
+from keygait.research.systems.svm.client_svm import SvmSystem
 
 _SAMPLES_FOR_SPREAD = 500
 

@@ -11,9 +11,9 @@ from sklearn.utils.extmath import randomized_svd
 from keygait.errors import KeygaitError
 from keygait.metrics import eer
 from keygait.research.protocols.trials import Population, make_trials
-from keygait.research.systems.client_svm import ClientSvms, SvmSystem
 from keygait.research.systems.frames import Floats, Recording
-from keygait.research.systems.world import WorldModel
+from keygait.research.systems.gmm.world import WorldModel
+from keygait.research.systems.svm.client_svm import ClientSvms, SvmSystem
 
 RANKS = (0, 1, 2, 4, 8, 16, 32, 64)
 _FOLDS = 3

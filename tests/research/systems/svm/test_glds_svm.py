@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import PolynomialFeatures
 
-from keygait.research.systems.glds_svm import Expansion
+from keygait.research.systems.svm.glds_svm import Expansion
 from tests.populations import speakers
 
 

@@ -8,8 +8,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from keygait.research.protocols.trials import Population
 from keygait.research.systems.frames import Floats, Frames, FrontEnd, Recording
-from keygait.research.systems.mixture import Mixture, log_likelihoods
-from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.research.systems.gmm.mixture import Mixture, log_likelihoods
+from keygait.research.systems.system import Matcher, TwoStageSystem
 
 # Far more than the world model's parameters need; further frames only cost time.
 _MOST_FRAMES = 200_000
@@ -64,7 +64,7 @@ class MixtureSystem(WorldModel, TwoStageSystem[Recording, Mixture]):
     def fit(self, background: Population[Recording]) -> None:
         self.train_world(background)
 
-    def scorer(self, accesses: Sequence[Recording]) -> Scorer[Mixture]:
+    def scorer(self, accesses: Sequence[Recording]) -> Matcher[Mixture]:
         frames = [self.front_end(access) for access in accesses]
         world = log_likelihoods([self.world], frames)
         return lambda templates: log_likelihoods(templates, frames) - world

@@ -11,10 +11,10 @@ from pydantic import PositiveFloat, PositiveInt
 
 from keygait.research.protocols.trials import Population
 from keygait.research.systems.frames import Floats, Recording
+from keygait.research.systems.gmm.subspace import Subspace
+from keygait.research.systems.gmm.world import WorldModel
 from keygait.research.systems.plda import Plda
-from keygait.research.systems.subspace import Subspace
-from keygait.research.systems.system import Scorer, TwoStageSystem
-from keygait.research.systems.world import WorldModel
+from keygait.research.systems.system import Matcher, TwoStageSystem
 
 Train = Callable[[Floats, Floats, int], Subspace]
 _ENROLMENT_ROUNDS = 3
@@ -48,7 +48,7 @@ class FactorAnalysis(WorldModel, TwoStageSystem[Recording, Floats]):
     def enrol(self, accesses: Sequence[Recording]) -> Floats:
         return self.model.enrol(*self.centred_statistics(accesses))
 
-    def scorer(self, accesses: Sequence[Recording]) -> Scorer[Floats]:
+    def scorer(self, accesses: Sequence[Recording]) -> Matcher[Floats]:
         return self.model.scorer(*self.centred_statistics(accesses))
 
 
@@ -64,7 +64,7 @@ class IVectors:
     def enrol(self, counts: Floats, sums: Floats) -> Floats:
         return self.plda.transform(self.total.factors(counts, sums))
 
-    def scorer(self, counts: Floats, sums: Floats) -> Scorer[Floats]:
+    def scorer(self, counts: Floats, sums: Floats) -> Matcher[Floats]:
         return partial(self.plda.log_ratios, probes=self.enrol(counts, sums))
 
 
@@ -104,7 +104,7 @@ class JointFactors:
         offsets: Floats = (subject + residual)[0]
         return offsets
 
-    def scorer(self, counts: Floats, sums: Floats) -> Scorer[Floats]:
+    def scorer(self, counts: Floats, sums: Floats) -> Matcher[Floats]:
         clean = sums - counts[..., None] * self.sessions.offsets(counts, sums)
 
         def score(templates: Sequence[Floats]) -> NDArray[np.float64]:

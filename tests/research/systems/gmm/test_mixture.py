@@ -5,7 +5,7 @@ from scipy.stats import norm
 from sklearn.mixture import GaussianMixture
 
 from keygait.research.systems.frames import Frames
-from keygait.research.systems.mixture import Mixture, log_likelihoods
+from keygait.research.systems.gmm.mixture import Mixture, log_likelihoods
 
 
 def random_mixture(rng, groups):

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import lognorm
 
 from keygait import Sample
-from keygait.research.systems.key_hmm import log_likelihoods, posteriors, train_hmm
+from keygait.research.systems.timings.key_hmm import log_likelihoods, posteriors, train_hmm
 from tests.typists import typing
 
 AWKWARD = [

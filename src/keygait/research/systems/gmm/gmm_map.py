@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from keygait.research.systems.frames import Recording
-from keygait.research.systems.mixture import Mixture
-from keygait.research.systems.world import MixtureSystem
+from keygait.research.systems.gmm.mixture import Mixture
+from keygait.research.systems.gmm.world import MixtureSystem
 
 
 @dataclass(kw_only=True)

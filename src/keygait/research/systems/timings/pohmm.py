@@ -12,8 +12,8 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.research.protocols.groups import hold_out
 from keygait.research.protocols.trials import Population
-from keygait.research.systems.key_hmm import KeyHmm, log_likelihoods, train_hmm
 from keygait.research.systems.system import BatchSystem
+from keygait.research.systems.timings.key_hmm import KeyHmm, log_likelihoods, train_hmm
 
 _COHORT_SAMPLES = 5
 _MODELS_AT_ONCE = 100

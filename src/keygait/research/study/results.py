@@ -13,7 +13,7 @@ from keygait.research.study.entrants import Entrant, Entrants
 from keygait.research.study.outcome import Outcome
 from keygait.research.study.people import Cast, read_cast
 from keygait.research.study.recipe import Study
-from keygait.research.systems.fused import Fused
+from keygait.research.systems.wrappers.fused import Fused
 
 
 @dataclass(frozen=True)

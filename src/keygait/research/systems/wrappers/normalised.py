@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from keygait.errors import KeygaitError
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.trials import Access, Population
-from keygait.research.systems.system import Scorer, System, TwoStageSystem
+from keygait.research.systems.system import Matcher, System, TwoStageSystem
 from keygait.scoring.normalisation import crowd_norm, fit_crowd, s_norm, t_norm, z_norm
 
 Method = Literal["z", "t", "zt", "s", "crowd"]
@@ -71,7 +71,7 @@ class Normalised(TwoStageSystem[Access, NormedTemplate]):
         scores = np.empty(0) if self.method == "t" else self._score_cohort([inner])[0]
         return NormedTemplate(inner, scores)
 
-    def scorer(self, accesses: Sequence[Access]) -> Scorer[NormedTemplate]:
+    def scorer(self, accesses: Sequence[Access]) -> Matcher[NormedTemplate]:
         score_inner = self.system.scorer(accesses)
         by_cohort: Any = None if self.method == "z" else score_inner(self._templates)
         if self.method == "zt":

@@ -10,7 +10,7 @@ from keygait.errors import KeygaitError
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.runner import Scores, run_trials
 from keygait.research.protocols.trials import Access, Population, Trials
-from keygait.research.systems.system import Scorer, System, TwoStageSystem
+from keygait.research.systems.system import Matcher, System, TwoStageSystem
 
 
 class Fused(TwoStageSystem[Access, list[Any]]):
@@ -53,7 +53,7 @@ class Fused(TwoStageSystem[Access, list[Any]]):
     def enrol(self, accesses: Sequence[Access]) -> list[Any]:
         return [system.enrol(accesses) for system in self.systems]
 
-    def scorer(self, accesses: Sequence[Access]) -> Scorer[list[Any]]:
+    def scorer(self, accesses: Sequence[Access]) -> Matcher[list[Any]]:
         scorers = [system.scorer(accesses) for system in self.systems]
 
         def score(templates: Sequence[list[Any]]) -> Scores:

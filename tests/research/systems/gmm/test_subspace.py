@@ -1,6 +1,6 @@
 import numpy as np
 
-from keygait.research.systems.subspace import Subspace
+from keygait.research.systems.gmm.subspace import Subspace
 
 
 def test_factors_are_the_posterior_mean():

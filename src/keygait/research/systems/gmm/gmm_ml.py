@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import PositiveInt
 
 from keygait.research.systems.frames import Recording
-from keygait.research.systems.mixture import Mixture
-from keygait.research.systems.world import MixtureSystem
+from keygait.research.systems.gmm.mixture import Mixture
+from keygait.research.systems.gmm.world import MixtureSystem
 
 
 @dataclass(kw_only=True)

@@ -9,7 +9,7 @@ from keygait.model.model import load_model
 from keygait.research.protocols.trials import Population
 from keygait.research.systems.frames import Floats
 from keygait.research.systems.plda import Plda
-from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.research.systems.system import Matcher, TwoStageSystem
 
 
 class EmbeddingPlda(TwoStageSystem[Sample, Floats]):
@@ -25,7 +25,7 @@ class EmbeddingPlda(TwoStageSystem[Sample, Floats]):
     def enrol(self, accesses: Sequence[Sample]) -> Floats:
         return self._plda.transform(self._points(accesses))
 
-    def scorer(self, accesses: Sequence[Sample]) -> Scorer[Floats]:
+    def scorer(self, accesses: Sequence[Sample]) -> Matcher[Floats]:
         return partial(self._plda.log_ratios, probes=self.enrol(accesses))
 
     def _points(self, samples: Sequence[Sample]) -> Floats:

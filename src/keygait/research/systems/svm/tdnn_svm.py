@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from keygait.research.networks.similarity import SimilarityTdnn
 from keygait.research.protocols.trials import Population
 from keygait.research.systems.frames import Floats, FrontEnd, Recording
-from keygait.research.systems.learned_kernel import LearnedKernel
+from keygait.research.systems.svm.learned_kernel import LearnedKernel
 
 
 @dataclass(kw_only=True)

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 
 from keygait.research.protocols.trials import Access, Population
 from keygait.research.systems.frames import Floats
-from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.research.systems.system import Matcher, TwoStageSystem
 
 Kernel = Callable[[Floats, Floats], Floats]
 
@@ -52,7 +52,7 @@ class ClientSvms:
         weights[svm.support_] = svm.dual_coef_[0] * self.scale
         return Svm(vectors, weights[:count], weights[count:], float(svm.intercept_[0]))
 
-    def scorer(self, vectors: Floats) -> Scorer[Svm]:
+    def scorer(self, vectors: Floats) -> Matcher[Svm]:
         """Gives decision values [svm, vector]."""
         shared = self.kernel(self.negatives, vectors).astype(np.float64)
 
@@ -101,5 +101,5 @@ class SvmSystem(TwoStageSystem[Access, Svm]):
     def enrol(self, accesses: Sequence[Access]) -> Svm:
         return self.svms.train(self.vectors(accesses))
 
-    def scorer(self, accesses: Sequence[Access]) -> Scorer[Svm]:
+    def scorer(self, accesses: Sequence[Access]) -> Matcher[Svm]:
         return self.svms.scorer(self.vectors(accesses))

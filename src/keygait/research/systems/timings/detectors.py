@@ -10,7 +10,7 @@ from sklearn.svm import OneClassSVM
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
-from keygait.research.systems.system import Scorer, TwoStageSystem
+from keygait.research.systems.system import Matcher, TwoStageSystem
 
 Timings = NDArray[np.float64]
 Distance = Callable[[Timings], Timings]
@@ -87,7 +87,7 @@ class Detector(TwoStageSystem[Sample, Distance]):
     def enrol(self, accesses: Sequence[Sample]) -> Distance:
         return self._train(_timings(accesses))
 
-    def scorer(self, accesses: Sequence[Sample]) -> Scorer[Distance]:
+    def scorer(self, accesses: Sequence[Sample]) -> Matcher[Distance]:
         probes = _timings(accesses)
         return lambda templates: -np.array([distance(probes) for distance in templates])
 

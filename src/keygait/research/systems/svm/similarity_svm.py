@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from keygait.research.networks.similarity import SimilarityMlp
 from keygait.research.protocols.trials import Population
 from keygait.research.systems.frames import Floats, Recording
-from keygait.research.systems.glds_svm import Degree, Expansion
-from keygait.research.systems.learned_kernel import LearnedKernel
+from keygait.research.systems.svm.glds_svm import Degree, Expansion
+from keygait.research.systems.svm.learned_kernel import LearnedKernel
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,1 @@
+"""Systems that compare the embeddings of a neural network."""

@@ -1,0 +1,1 @@
+"""Systems built on Gaussian mixtures and a world model."""

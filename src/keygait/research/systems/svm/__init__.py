@@ -1,0 +1,1 @@
+"""Systems that train an SVM for each client."""

@@ -1,0 +1,1 @@
+"""Classic keystroke systems that model the timings of each key or position."""

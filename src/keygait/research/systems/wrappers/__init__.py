@@ -1,0 +1,1 @@
+"""Normalisation, calibration and fusion, which wrap any system."""
