@@ -25,8 +25,9 @@ def data():
 def _private_data_folder(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own store, keys and settings."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data-home")))
-    for name in ("KEYGAIT_DB", "KEYGAIT_MODEL", "KEYGAIT_API_KEY", "KEYGAIT_KEY_FILE"):
-        monkeypatch.delenv(name, raising=False)
+    for name in os.environ.keys() - {"KEYGAIT_DATA", "KEYGAIT_TEST_POSTGRES"}:
+        if name.startswith("KEYGAIT_"):
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture
