@@ -178,5 +178,5 @@ def test_pastes_share_the_clock_of_the_presses_and_fall_in_one_slice_each():
     + [{"pastes": bad} for bad in (3, [3], [[1]], [[1, 0]], [[1, 1.5]], [[None, 1]], ["ab"])],
 )
 def test_bad_labels_and_pastes_are_refused_by_name(fields):
-    with pytest.raises(InvalidSampleError, match=next(iter(fields))):
+    with pytest.raises(KeygaitError, match=next(iter(fields))):
         Sample([0, 100], **fields)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from keygait.keystrokes.keycodes import CANONICAL, UNKNOWN
 from keygait.keystrokes.sample import Sample
@@ -21,6 +21,9 @@ _NANOSECOND_GAP = 1e7
 _FAST_REPEAT_MS = 55
 _SLOW_REPEAT_MS = 100
 _REPEAT_JITTER_MS = 3
+# On physical keyboards, one sample in 10,000 has a shorter median hold. A phone's is about 20 ms.
+TOUCH_HOLD_MS = 35
+_ENOUGH_HOLDS = 5
 
 
 class Fault(NamedTuple):
@@ -54,6 +57,13 @@ def fault(sample: Sample, min_keystrokes: int = MIN_KEYSTROKES) -> Fault | None:
         or _coarse_clock(sample)
         or _auto_repeat(codes, gaps)
     )
+
+
+def has_touch_holds(holds: ArrayLike) -> bool:
+    """Whether keys come up sooner than fingers lift, as on a phone. NaN is an unknown hold."""
+    known = np.asarray(holds, np.float64)
+    known = known[~np.isnan(known)]
+    return len(known) >= _ENOUGH_HOLDS and _quantile(known, 0.5) < TOUCH_HOLD_MS
 
 
 def _quantile(values: NDArray[np.float64], share: float) -> float:
