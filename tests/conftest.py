@@ -15,10 +15,10 @@ ROOT = Path(__file__).parent.parent
 @pytest.fixture(scope="session")
 def data():
     """The folder of real corpora."""
-    folder = Path(os.environ.get("KEYGAIT_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
+    folder = os.environ.get("KEYGAIT_DATA", "")
+    if not folder or not Path(folder).is_dir():
         pytest.skip("the real corpora are absent: set KEYGAIT_DATA to their folder")
-    return folder.resolve()
+    return Path(folder).resolve()
 
 
 @pytest.fixture(autouse=True)

@@ -73,7 +73,14 @@ def metrics(
     sets = _read(files or [], genuine or [], impostor or [])
     for part, (name, trials) in zip(("dev", "test"), sets, strict=False):
         try:
-            summary = summarise(replace(trials, scores=sign * trials.scores), threshold, interval)
+            if trials.is_genuine is None:
+                raise KeygaitError(
+                    "a plain list needs its partner: give the genuine, then the impostor list"
+                )
+            if interval and trials.people is None:
+                raise KeygaitError("an interval resamples people, and these scores name none")
+            people = trials.people if interval else None
+            summary = summarise(sign * trials.scores, trials.is_genuine, threshold, people)
         except KeygaitError as error:
             raise KeygaitError(f"{name}: {error}") from None
         threshold = summary.threshold

@@ -1,13 +1,13 @@
-"""The usual figures for a file of scores."""
+"""The usual figures for a set of trials."""
 
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keygait import metrics
 from keygait.errors import KeygaitError
-from keygait.files.scores import ScoreFile
 from keygait.metrics.checks import Scores
 
 
@@ -38,16 +38,20 @@ class Summary:
     min_cllr: float
 
 
-def summarise(trials: ScoreFile, threshold: float | None = None, interval: bool = False) -> Summary:
-    """Measure labelled trials at a threshold, by default that of their own EER."""
-    if trials.is_genuine is None:
-        raise KeygaitError(
-            "a plain list needs its partner: give the genuine, then the impostor list"
-        )
-    sides = trials.scores[trials.is_genuine], trials.scores[~trials.is_genuine]
+def summarise(
+    scores: Scores,
+    is_genuine: NDArray[np.bool_],
+    threshold: float | None = None,
+    people: NDArray[np.intp] | None = None,
+) -> Summary:
+    """Measure trials at a threshold, by default that of their own EER. NaN is a failure.
+
+    With `people`, the claimed identity of each trial, the EER gets an interval.
+    """
+    sides = scores[is_genuine], scores[~is_genuine]
     genuine, impostor = (side[~np.isnan(side)] for side in sides)
-    for name, scores in (("genuine", genuine), ("impostor", impostor)):
-        if not len(scores):
+    for name, side in (("genuine", genuine), ("impostor", impostor)):
+        if not len(side):
             raise KeygaitError(f"no {name} trial has a score")
     if threshold is None:
         threshold = metrics.eer_threshold(genuine, impostor)
@@ -57,14 +61,14 @@ def summarise(trials: ScoreFile, threshold: float | None = None, interval: bool 
             impostor=len(impostor),
             failed_genuine=len(sides[0]) - len(genuine),
             failed_impostor=len(sides[1]) - len(impostor),
-            failed=int(np.isnan(trials.scores).sum()),
+            failed=int(np.isnan(scores).sum()),
             threshold=threshold,
             far=metrics.far(impostor, threshold),
             frr=metrics.frr(genuine, threshold),
             hter=metrics.hter(genuine, impostor, threshold),
             dcf=metrics.dcf(genuine, impostor, threshold),
             eer=metrics.eer(genuine, impostor),
-            eer_interval=_eer_interval(trials) if interval else None,
+            eer_interval=None if people is None else _eer_interval(scores, is_genuine, people),
             eer_with_failures=metrics.eer(*(np.fmax(side, -np.inf) for side in sides)),
             frr_at_far_1_percent=metrics.fnmr_at_fmr(genuine, impostor, 0.01),
             frr_at_far_0_1_percent=metrics.fnmr_at_fmr(genuine, impostor, 0.001),
@@ -74,16 +78,16 @@ def summarise(trials: ScoreFile, threshold: float | None = None, interval: bool 
         )
 
 
-def _eer_interval(trials: ScoreFile) -> tuple[float, float]:
-    if trials.people is None or trials.is_genuine is None:
-        raise KeygaitError("an interval resamples people, and these scores name none")
-    order = trials.people.argsort(kind="stable")
-    order = order[~np.isnan(trials.scores[order])]
+def _eer_interval(
+    scores: Scores, is_genuine: NDArray[np.bool_], people: NDArray[np.intp]
+) -> tuple[float, float]:
+    order = people.argsort(kind="stable")
+    order = order[~np.isnan(scores[order])]
     genuine: list[Scores] = []
     impostor: list[Scores] = []
-    for own in np.split(order, np.flatnonzero(np.diff(trials.people[order])) + 1):
-        genuine.append(trials.scores[own[trials.is_genuine[own]]])
-        impostor.append(trials.scores[own[~trials.is_genuine[own]]])
+    for own in np.split(order, np.flatnonzero(np.diff(people[order])) + 1):
+        genuine.append(scores[own[is_genuine[own]]])
+        impostor.append(scores[own[~is_genuine[own]]])
     if min(sum(len(row) > 0 for row in rows) for rows in (genuine, impostor)) < 2:
         raise KeygaitError("an interval needs both kinds of trial for at least 2 people")
     try:
