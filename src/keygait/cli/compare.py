@@ -2,13 +2,16 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from keygait.cli.options import AsJson
 from keygait.cli.output import percent, print_json, print_table, printable
 from keygait.errors import KeygaitError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 commands = typer.Typer()
 
@@ -62,7 +65,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Run systems on the same trials and write a report. A rerun skips those that finished."""
-    from keygait.research.reports import tables
+    from keygait.research.reports import tables, wording
     from keygait.research.reports.study_files import PAGE, write_study
     from keygait.research.study.recipe import read_study
     from keygait.research.study.results import run_study
@@ -74,14 +77,14 @@ def compare(
     if as_json:
         print_json(summary)
     else:
-        print(printable(tables.protocol(summary)), end="\n\n")
-        print_table(*tables.error_rates(summary))
+        print(printable(wording.protocol(summary)), end="\n\n")
+        _print_frame(tables.error_rates(summary))
         for question in summary["questions"]:
             if question["differences"]:
                 print(f"\n{printable(question['ask'])}")
-                print_table(*tables.differences(question))
+                _print_frame(tables.differences(question["differences"]))
         print(f"\nWrote {printable(str(out / PAGE))}")
-    for note in tables.cautions(summary):
+    for note in wording.cautions(summary):
         print(f"warning: {printable(note)}", file=sys.stderr)
     if summary["broken"]:
         raise KeygaitError(f"no scores from {printable(', '.join(summary['broken']))}")
@@ -117,3 +120,10 @@ def fixed_text(
     headers = ("Detector", "Average EER", "Deviation", "Published on CMU", "Failed trials")
     cells = {name: list(own.values()) for name, own in figures.items()}
     print_table(headers, [(name, *map(percent, own[:3]), own[3]) for name, own in cells.items()])
+
+
+def _print_frame(table: "pl.DataFrame") -> None:
+    from keygait.research.reports.tables import as_text
+
+    text = as_text(table)
+    print_table(text.columns, text.rows())
