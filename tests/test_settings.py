@@ -29,7 +29,7 @@ def test_a_wrong_variable_is_named_and_stops_only_what_needs_it(monkeypatch):
 
 def test_secrets_are_split_into_keys_and_never_shown(monkeypatch):
     monkeypatch.setenv("KEYGAIT_DECIDE_KEYS", "hunter2, hunter3,")
-    for name in ("API_KEY", "KEY", "DB"):
+    for name in ("API_KEY", "ENCRYPTION_KEY", "DB"):
         monkeypatch.setenv(f"KEYGAIT_{name}", "hunter2")
     assert ServiceSettings.read().decide_keys == ("hunter2", "hunter3")
     assert "hunter" not in f"{ServiceSettings.read()} {StoreSettings.read()!r}"

@@ -36,7 +36,7 @@ class StoreSettings(_Settings):
 
     db: str | None = Field(None, repr=False)
     key_file: Path | None = None
-    key: SecretStr | None = None
+    encryption_key: SecretStr | None = None
     model: Path | None = None
 
 
