@@ -12,7 +12,8 @@ import numpy as np
 from keygait.model.bundle import Bundle
 from keygait.model.model import Model, load_model
 from keygait.research.paper.protocol import ENROLMENTS, LENGTH, Embedded
-from keygait.scoring.embedding import Embedding, Extent
+from keygait.scoring.embedding import Embedding
+from keygait.scoring.stored import Extent
 
 
 def main():

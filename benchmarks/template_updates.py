@@ -20,8 +20,9 @@ import numpy as np
 
 from keygait import Model, Sample, load_model
 from keygait.cli.output import percent, print_table
+from keygait.model.model import Template
 from keygait.research.corpora.table import read_sessions
-from keygait.scoring.embedding import Embedding, Template
+from keygait.scoring.embedding import Embedding, pool
 from keygait.verifier import updates
 from keygait.verifier.store.profile import Entry, Profile
 
@@ -70,9 +71,10 @@ def play(
 ) -> tuple[list[bool], Template]:
     """Which of the typist's tries match under the owner's name, and the template they leave."""
     profile = Profile(model.id, "physical", [Entry(each, 0, 0) for each in owner[:ENROLLED]])
-    tries, matches, template = typist[ENROLLED:], [], None
+    tries, matches, pooled = typist[ENROLLED:], [], None
     for number, probe in enumerate(tries):
-        if template is None or template.embeddings != tuple(profile.embeddings):
+        if pooled != profile.embeddings:
+            pooled = profile.embeddings
             template = model.template(profile.embeddings)
             passes = model.score_embeddings([template], tries)[0] >= model.threshold(template)
         matches.append(bool(passes[number]))
@@ -89,7 +91,7 @@ def measure(model: Model, people: list[list[Embedding]], policy: Policy) -> list
     cells = [1 - np.concatenate(own).mean(), passed.reshape(count, count, LAST)[others].mean()]
 
     fresh = [model.template(each[:ENROLLED]) for each in people]
-    likeness = model.score_embeddings(fresh, [each.pooled for each in fresh])
+    likeness = model.score_embeddings(fresh, [pool(each[:ENROLLED]) for each in people])
     closest = np.where(others, likeness, -np.inf).argmax(1)
     for impostors in (np.roll(np.arange(count), -1), closest):
         runs = [
@@ -97,7 +99,7 @@ def measure(model: Model, people: list[list[Embedding]], policy: Policy) -> list
             for owner, other in zip(people, impostors, strict=True)
         ]
         cells.append(np.mean([matches[-FEWEST_TRIES:] for matches, _ in runs]))
-    changed = sum(len(template.embeddings) > ENROLLED for _, template in runs)
+    changed = sum(template.count > ENROLLED for _, template in runs)
     return [*map(percent, cells), f"{changed} of {count}"]
 
 

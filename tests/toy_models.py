@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from onnx import numpy_helper, parser
 
-from keygait.calibration.fitting import recalibrate
 from keygait.model.bundle import Bundle
-from keygait.model.manifest import RHYTHM_FEATURES
 from keygait.model.model import Model
+from keygait.model.recalibration import recalibrate
+from keygait.scoring.embedder import RHYTHM_FEATURES
 from tests.typists import typing
 
 # The mean hold and the mean gap of each group of keys. The seed deals keys into groups.

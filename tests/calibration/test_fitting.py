@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, load_model
-from keygait.calibration.fitting import recalibrate
+from keygait.model.recalibration import recalibrate
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Scored, trials_of
 from tests.toy_models import toy_model

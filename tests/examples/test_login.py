@@ -14,7 +14,7 @@ from examples.drive_browser import Keyboard, serving
 from examples.login import app as example
 from examples.make_typists import GUEST, OWNER, type_text
 from keygait import Sample, Verifier
-from keygait.calibration.fitting import recalibrate
+from keygait.model.recalibration import recalibrate
 from keygait.service.app import create_app
 from tests.browser import browser, page  # noqa: F401
 from tests.toy_models import uncalibrated_model

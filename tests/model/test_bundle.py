@@ -5,8 +5,8 @@ import pytest
 
 from keygait import KeygaitError, Model, load_model
 from keygait.model.bundle import Bundle
-from keygait.model.manifest import RHYTHM_FEATURES
 from keygait.model.model import BUNDLED
+from keygait.scoring.embedder import RHYTHM_FEATURES
 from tests.toy_models import toy_model
 from tests.typists import typing
 
@@ -46,7 +46,7 @@ def test_a_truncated_file_is_refused(folder, name, kept):
 
 
 def test_a_later_format_asks_for_an_upgrade(folder):
-    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
+    (folder / "manifest.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(KeygaitError, match="upgrade keygait"):
         load_model(folder)
 
@@ -67,6 +67,6 @@ def test_a_network_for_touch_leaves_physical_scores_alone(tmp_path):
     before = toy_model()
     before.bundle.with_network("touch", toy_model(1).bundle.network).write(tmp_path / "both")
     after = load_model(tmp_path / "both")
-    assert after.id != before.id
+    assert after.id == before.id != after.id_for("touch")
     assert score(after) == score(before)
     assert score(after, "touch") != score(before, "touch")

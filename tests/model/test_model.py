@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, Sample, load_model
-from keygait.calibration.watch import MOST_EVIDENCE, STEP_KEYSTROKES, WatchState
-from keygait.model.model import BUNDLED, people_needed
+from keygait.calibration.documents import people_needed
+from keygait.calibration.watch import STEP_KEYSTROKES, WatchState
+from keygait.model.model import BUNDLED
 from keygait.scoring.embedding import Embedding, pool
 from tests.typists import typing
 
@@ -106,5 +107,5 @@ def test_a_watch_gathers_short_pieces_and_bounds_each_step(model, template):
     state = WatchState.from_bytes(model.watch(template, WatchState(), first).to_bytes())
     assert (state.evidence, state.keystrokes) == (0, 10)
     state = model.watch(template, state, second)
-    assert 0 < state.evidence <= MOST_EVIDENCE
+    assert 0 < state.evidence <= model.bundle.calibrations["physical"].most_evidence
     assert (state.keystrokes, state.pending) == (STEP_KEYSTROKES, None)

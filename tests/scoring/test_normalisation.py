@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from keygait.calibration.logistic import fit_logistic
-from keygait.model.manifest import Crowd
-from keygait.scoring.normalisation import crowd_norm, fit_crowd, s_norm, t_norm, z_norm
+from keygait.scoring.normalisation import Crowd, crowd_norm, fit_crowd, s_norm, t_norm, z_norm
 
 SCORES = np.array([[5.0, 8.0]])
 TEMPLATE_COHORT = np.array([[-9.0, 1.0, 3.0]])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, Sample, Verifier
-from keygait.calibration.fitting import recalibrate
+from keygait.model.recalibration import recalibrate
 from keygait.verifier import Enrolment, UnusableSampleError, enrolled
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model, uncalibrated_model

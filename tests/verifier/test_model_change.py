@@ -1,6 +1,6 @@
 import pytest
 
-from keygait.calibration.fitting import recalibrate
+from keygait.model.recalibration import recalibrate
 from keygait.verifier import StoreError
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model

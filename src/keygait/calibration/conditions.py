@@ -1,47 +1,52 @@
 """Describe a trial by what its two sides hold, for calibration to allow for."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-CONDITIONS = 19
+from keygait.scoring.scorer import Floats
+from keygait.scoring.stored import Document
+
 USUAL_KEYSTROKES = 50
-# Beyond these lengths the calibration data say nothing new.
-_TEMPLATE_LENGTHS = (10, 1000)
-_PROBE_LENGTHS = (8, 400)
+
+# Each term is the product of two factors, in this order.
+_FACTORS = (
+    *("1", "enrolled", "probed", "each", "each+", "probed+"),
+    *("keys", "holds", "keys_differ", "holds_differ"),
+)
+_TERMS = (
+    *("1*1", "enrolled*1", "probed*1", "enrolled*enrolled", "probed*probed", "enrolled*probed"),
+    *("each*1", "each*probed", "each+*probed+"),
+    *("keys*1", "holds*1", "keys*holds", "keys_differ*1", "holds_differ*1"),
+    *("keys*enrolled", "keys*probed", "holds*enrolled", "holds*probed", "keys_differ*holds_differ"),
+)
+_FIRST, _SECOND = np.array([list(map(_FACTORS.index, term.split("*"))) for term in _TERMS]).T
+CONDITIONS = len(_TERMS)
 
 
-def conditions(templates: NDArray[np.float64], probes: NDArray[np.float64]) -> NDArray[np.float64]:
+class Lengths(Document):
+    """The usual sample's keystrokes, and the ranges beyond which calibration learned nothing."""
+
+    usual: int = USUAL_KEYSTROKES
+    template: tuple[int, int] = (10, 1000)
+    probe: tuple[int, int] = (8, 400)
+
+
+def conditions(templates: Floats, probes: Floats, lengths: Lengths) -> Floats:
     """Terms [..., 19] from two arrays of extents [..., 3] that broadcast together.
 
     A template's extent has a fourth value, the mean length of its samples: short samples resemble
     one another, however many there are. The first term is 1. The others are 0 for five usual
     samples enrolled, a usual probe and nothing missing.
     """
-    enrolled = _scarcity(templates[..., 0], _TEMPLATE_LENGTHS, 5 * USUAL_KEYSTROKES)
-    probed = _scarcity(probes[..., 0], _PROBE_LENGTHS, USUAL_KEYSTROKES)
-    each = _scarcity(templates[..., 3], _PROBE_LENGTHS, USUAL_KEYSTROKES)
     either = np.maximum(templates[..., 1:3], probes[..., 1:])
-    one_side = np.abs(templates[..., 1:3] - probes[..., 1:])
-    keys, holds = either[..., 0], either[..., 1]
-    lengths = [enrolled, probed, enrolled**2, probed**2, enrolled * probed]
-    lengths += [each, each * probed, each.clip(0) * probed.clip(0)]
-    missing = [keys, holds, keys * holds, one_side[..., 0], one_side[..., 1]]
-    both = [keys * enrolled, keys * probed, holds * enrolled, holds * probed]
-    terms = np.ones((*keys.shape, CONDITIONS))
-    for column, term in enumerate([*lengths, *missing, *both, one_side.prod(-1)], 1):
-        terms[..., column] = term
-    return terms
+    factors = np.ones((*either.shape[:-1], len(_FACTORS)))
+    factors[..., 1] = _scarcity(templates[..., 0], lengths.template, 5 * lengths.usual)
+    factors[..., 2] = _scarcity(probes[..., 0], lengths.probe, lengths.usual)
+    factors[..., 3] = _scarcity(templates[..., 3], lengths.probe, lengths.usual)
+    factors[..., 4:6] = np.maximum(factors[..., 3:1:-1], 0)
+    factors[..., 6:8] = either
+    factors[..., 8:] = np.abs(templates[..., 1:3] - probes[..., 1:])
+    return factors[..., _FIRST] * factors[..., _SECOND]
 
 
-def usual_probes(templates: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The extent of the probe that thresholds are stated for: a sentence, recorded alike."""
-    probes = templates[..., :3].copy()
-    probes[..., 0] = USUAL_KEYSTROKES
-    return probes
-
-
-def _scarcity(
-    keystrokes: NDArray[np.float64], limits: tuple[int, int], usual: int
-) -> NDArray[np.float64]:
-    bounded = np.minimum(np.maximum(keystrokes, limits[0]), limits[1])
-    return np.log(usual / bounded) / 2
+def _scarcity(keystrokes: Floats, limits: tuple[int, int], usual: int) -> Floats:
+    return np.log(usual / np.minimum(np.maximum(keystrokes, limits[0]), limits[1])) / 2

@@ -1,86 +1,74 @@
-"""From embeddings to log-likelihood ratios and thresholds, on one kind of device."""
+"""From raw scores to log-likelihood ratios and thresholds, under one calibration."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from keygait.calibration.conditions import conditions, usual_probes
-from keygait.model.manifest import Calibration, Crowd
-from keygait.scoring.comparison import Comparison, Points
-from keygait.scoring.embedding import Embedding, Template
-from keygait.scoring.normalisation import crowd_norm
-
-Floats = NDArray[np.float64]
+from keygait.calibration.conditions import Lengths, conditions
+from keygait.calibration.documents import Calibration, Levels
+from keygait.scoring.scorer import Floats
+from keygait.scoring.stored import Kept, Pooled, StoredScorer
 
 
-class Cohort(NamedTuple):
-    """Other people's templates, and how scores are normalised against them."""
+def trial_terms(
+    scorer: StoredScorer[Any, Any],
+    templates: Sequence[Pooled],
+    probes: Sequence[Kept],
+    lengths: Lengths,
+) -> Floats:
+    """Conditions [template, probe + 1, term].
 
-    points: Points
-    crowd: Crowd
-
-
-class Compared(NamedTuple):
-    """What calibration weighs: scores [template, probe] and their conditions [..., term]."""
-
-    scores: NDArray[np.floating]
-    terms: Floats
-
-
-def compare(
-    comparison: Comparison,
-    cohort: Cohort | None,
-    templates: Sequence[Template],
-    probes: Sequence[Embedding],
-) -> Compared:
-    points = comparison.points(probes)
-    scores: NDArray[np.floating] = comparison.compare(templates, points)
-    if cohort is not None:
-        enrolled = comparison.points([template.pooled for template in templates])
-        template_cohort = comparison.between(enrolled, cohort.points)
-        probe_cohort = comparison.between(points, cohort.points).T
-        scores = crowd_norm(scores, template_cohort, probe_cohort, cohort.crowd)
-    probe_extents = np.array([probe.extent for probe in probes], np.float64)
-    return Compared(scores, conditions(_extents(templates)[:, None], probe_extents))
-
-
-def usual_conditions(templates: Sequence[Template]) -> Floats:
-    """Each template's conditions [template, term] against a usual probe."""
-    extents = _extents(templates)
-    return conditions(extents, usual_probes(extents))
-
-
-def likelihood_ratios(calibration: Calibration, compared: Compared) -> Floats:
-    scores, terms = compared
-    ratios: Floats = (terms @ calibration.slope) * scores + terms @ calibration.offset
-    return ratios
-
-
-def decision_scores(calibration: Calibration, compared: Compared, usual: Floats) -> Floats:
-    """The ratios, shifted so that impostors pass as rarely with any probe as with a usual one.
-
-    A fixed ratio lets more impostors through on short or partial probes, and a threshold may not
-    depend on the probe. The shift is zero for a usual probe.
+    The last probe is the one that thresholds are stated for: of the usual length, and recorded as
+    the template's own samples were.
     """
-    here, usually = (
-        likelihood_ratios(calibration, Compared(terms @ calibration.tail, terms))
-        for terms in (compared.terms, usual[:, None])
-    )
-    scores: Floats = likelihood_ratios(calibration, compared) - (here - usually)
-    return scores
+    enrolled = np.array([(*each.extent, each.keystrokes / each.count) for each in templates])
+    probed = np.empty((len(templates), len(probes) + 1, 3))
+    probed[:, :-1] = np.reshape([probe.extent for probe in probes], (-1, 3))
+    probed[:, -1] = enrolled[:, :3]
+    probed[:, -1, 0] = [scorer.usual_keystrokes(each) or lengths.usual for each in templates]
+    return conditions(enrolled[:, None], probed, lengths)
 
 
-def threshold(calibration: Calibration, template: Template, fmr: float) -> float:
-    """The ratio at the level that a share `fmr` of impostors reach with a usual probe."""
-    terms = usual_conditions([template])[0]
-    level = np.array(calibration.thresholds.at(fmr, terms))
-    return float(likelihood_ratios(calibration, Compared(level, terms)))
+class Ladder:
+    """The levels that give some falling error rates."""
+
+    def __init__(self, levels: Levels) -> None:
+        self.rates = levels.rates
+        self._coefficients, self._rungs = np.array(levels.coefficients), -np.log(levels.rates)
+
+    def levels(self, terms: Floats) -> Floats:
+        """A stricter rate never gets a lower level, whatever noise the fit holds."""
+        return np.maximum.accumulate(self._coefficients @ terms)
+
+    def at(self, rate: float, levels: Floats) -> float:
+        return float(np.interp(-np.log(rate), self._rungs, levels))
 
 
-def _extents(templates: Sequence[Template]) -> Floats:
-    rows = [
-        (*each.pooled.extent, each.pooled.keystrokes / len(each.embeddings)) for each in templates
-    ]
-    return np.array(rows, np.float64)
+class Ratios:
+    """A calibration, ready for arithmetic."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self.calibration = calibration
+        self.thresholds, self.alarms = Ladder(calibration.thresholds), Ladder(calibration.alarms)
+        self._lines = np.array([calibration.slope, calibration.offset, calibration.tail]).T
+
+    def likelihood_ratios(self, scores: Floats, terms: Floats) -> Floats:
+        lines = terms @ self._lines
+        ratios: Floats = lines[..., 0] * scores + lines[..., 1]
+        return ratios
+
+    def decision_scores(self, scores: Floats, terms: Floats) -> Floats:
+        """The ratios, shifted so that impostors pass as rarely with any probe as with a usual one.
+
+        A fixed ratio lets more impostors through on short or partial probes, and a threshold may
+        not depend on the probe. `terms` are those of `trial_terms`.
+        """
+        lines = terms @ self._lines
+        slope, tail, usual = lines[:, :-1, 0], lines[:, :-1, 2], lines[:, -1:]
+        shifted: Floats = slope * (scores - tail) + usual[..., 0] * usual[..., 2] + usual[..., 1]
+        return shifted
+
+    def threshold_levels(self, usual: Floats) -> Floats:
+        """The decision scores that impostors reach at each of `thresholds.rates`."""
+        return self.likelihood_ratios(self.thresholds.levels(usual), usual)

@@ -3,16 +3,25 @@
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar, cast
+
+import numpy as np
 
 from keygait.scoring.embedding import Embedding, pool
+from keygait.scoring.scorer import Floats
+from keygait.scoring.stored import check_format
 
 # Shorter pieces are pooled first, so that the alarm rate does not depend on how typing is cut up.
 STEP_KEYSTROKES = 20
-# The most that one step counts against the person, so that one odd stretch raises no alarm.
-MOST_EVIDENCE = 5.0
 _FORMAT = 1
 _HEADER = struct.Struct("<BdQ")
+
+Sums = TypeVar("Sums", float, Floats)
+
+
+def accumulate(evidence: Sums, ratios: Sums) -> Sums:
+    """One step of the cumulative sum, given the log-likelihood ratios for the enrolled person."""
+    return cast(Sums, np.maximum(0.0, evidence - ratios))
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class WatchState:
         keystrokes = self.keystrokes + piece.keystrokes
         if gathered.keystrokes < STEP_KEYSTROKES:
             return replace(self, keystrokes=keystrokes, pending=gathered)
-        return type(self)(max(0.0, self.evidence - ratio(gathered)), keystrokes)
+        return type(self)(float(accumulate(self.evidence, ratio(gathered))), keystrokes)
 
     def to_bytes(self) -> bytes:
         pending = b"" if self.pending is None else self.pending.to_bytes()
@@ -37,6 +46,7 @@ class WatchState:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
+        check_format(stored, _FORMAT, "watch")
         _, evidence, keystrokes = _HEADER.unpack_from(stored)
         pending = stored[_HEADER.size :]
         return cls(evidence, keystrokes, Embedding.from_bytes(pending) if pending else None)

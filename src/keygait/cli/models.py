@@ -12,8 +12,8 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device
 
 if TYPE_CHECKING:
-    from keygait.calibration.site import Site
     from keygait.model.model import Model
+    from keygait.model.site import Site
 
 commands = typer.Typer()
 
@@ -45,7 +45,7 @@ def calibrate(
     if table is None:
         fitted, notes = _calibrate_on_store(base, db, key_file, device)
     else:
-        from keygait.calibration.site import calibrate_on
+        from keygait.model.site import calibrate_on
 
         site, notes = _read_site(table, device or "physical", where)
         fitted = calibrate_on(base, site.people, device or "physical")
@@ -75,7 +75,7 @@ def fine_tune(
 
 
 def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[Site, list[str]]":
-    from keygait.calibration.site import Site
+    from keygait.model.site import Site
     from keygait.research.corpora.table import read_sessions
 
     site = Site.of(read_sessions(table, device, parse_where(where)))
@@ -90,7 +90,8 @@ def _calibrate_on_store(
     base: "Model", db: str | None, key_file: Path | None, device: Device | None
 ) -> "tuple[Model, list[str]]":
     """Refit every kind of device that has people enough, unless one is named."""
-    from keygait.calibration.fitting import MOST_PEOPLE, TooFewPeopleError, recalibrate
+    from keygait.calibration.fitting import TooFewPeopleError
+    from keygait.model.recalibration import MOST_PEOPLE, recalibrate
     from keygait.verifier import Verifier
 
     fitted, refusals = base, []
@@ -108,7 +109,7 @@ def _calibrate_on_store(
 def _write(
     out: Path, base: "Model", fitted: "Model", what: str, notes: list[str], as_json: bool
 ) -> None:
-    from keygait.model.model import people_needed
+    from keygait.calibration.documents import people_needed
 
     changed = {
         device: {"people": calibration.people, "lowest_fmr": calibration.thresholds.rates[-1]}

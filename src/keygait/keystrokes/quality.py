@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from keygait.keystrokes.features import SHORTEST_HOLD_MS
 from keygait.keystrokes.keycodes import CANONICAL, UNKNOWN
 from keygait.keystrokes.sample import Sample
 
 MIN_KEYSTROKES = 15
+MIN_FIXED_KEYSTROKES = 8
 # Fewer keystrokes than this fall on a coarse grid, or on one key, by chance.
 _ENOUGH_TO_JUDGE = 8
 _COARSE_STEP_MS = 50
@@ -64,6 +66,47 @@ def has_touch_holds(holds: ArrayLike) -> bool:
     known = np.asarray(holds, np.float64)
     known = known[~np.isnan(known)]
     return len(known) >= _ENOUGH_HOLDS and _quantile(known, 0.5) < TOUCH_HOLD_MS
+
+
+def as_typed(sample: Sample) -> Sample:
+    """The sample, or its touch form if it claims a physical keyboard but has a phone's holds.
+
+    Holds that are nearly all too short to use already count as missing, and change nothing.
+    """
+    holds = sample.holds
+    if sample.device == "touch" or not has_touch_holds(holds):
+        return sample
+    if np.count_nonzero(holds >= SHORTEST_HOLD_MS) <= 0.1 * len(sample):
+        return sample
+    return Sample(sample.press, None, sample.codes, "touch", sample.fixed_text, sample.pastes)
+
+
+def unfamiliar(sample: Sample) -> Fault | None:
+    """Why a physical keyboard's timings are unlike any that thresholds were set on, if they are.
+
+    Whatever gives everyone the same timings makes everyone alike, so impostors would pass.
+    """
+    if sample.device == "touch" or len(sample) < _ENOUGH_TO_JUDGE:
+        return None
+    holds = sample.holds
+    return _constant_holds(holds[holds >= SHORTEST_HOLD_MS]) or _bursts(sample)
+
+
+def _constant_holds(holds: NDArray[np.float64]) -> Fault | None:
+    if len(holds) < _ENOUGH_TO_JUDGE - 1:
+        return None
+    # The fewer the holds, the likelier a steady hand keeps them close by chance.
+    if _quantile(holds, 0.95) - _quantile(holds, 0.05) > min(12, len(holds) / 3):
+        return None
+    return Fault(
+        "constant_holds",
+        "every key is held for the same time, which no finger does: a remote desktop, a key "
+        "remapper or a script may be making up the releases",
+    )
+
+
+def _bursts(sample: Sample) -> Fault | None:
+    return None
 
 
 def _quantile(values: NDArray[np.float64], share: float) -> float:

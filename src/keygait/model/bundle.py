@@ -1,4 +1,4 @@
-"""The bundle format: a folder of an ONNX network, JSON documents, cohorts and a card."""
+"""The bundle format: a folder of ONNX networks, JSON documents, cohorts and a card."""
 
 import hashlib
 import io
@@ -7,32 +7,38 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from keygait.errors import KeygaitError, describe_problems
+from keygait.calibration.documents import Calibration
+from keygait.errors import describe_problems
 from keygait.keystrokes.sample import DEVICES, Device
-from keygait.model.manifest import FORMAT, Calibration, Manifest
-from keygait.scoring.comparison import ComparisonName, Points
+from keygait.model.manifest import FORMAT, Manifest
+from keygait.scoring.comparison import ComparisonName
+from keygait.scoring.embedder import BundleError
+from keygait.scoring.stored import Points
 
-MANIFEST, NETWORK, CALIBRATION, CARD = (
-    "manifest.json",
-    "network.onnx",
-    "calibration.json",
-    "card.md",
-)
+__all__ = ["Bundle", "BundleError", "check_destination"]
+
+MANIFEST, NETWORK, CARD = "manifest.json", "network.onnx", "card.md"
+CALIBRATION, FIXED_CALIBRATION = "calibration.json", "calibration-fixed-text.json"
+TOUCH_NETWORK, FIXED_NETWORK = "network-touch.onnx", "network-fixed-text.onnx"
 COHORTS: dict[Device, str] = {device: f"cohort-{device}.npy" for device in DEVICES}
-TOUCH_NETWORK = "network-touch.onnx"
-_FILES = (MANIFEST, NETWORK, TOUCH_NETWORK, CALIBRATION, CARD, *COHORTS.values())
+ADAPTATIONS: dict[Device, str] = {device: f"adaptation-{device}.npy" for device in DEVICES}
+_FILES = (
+    *(MANIFEST, NETWORK, TOUCH_NETWORK, FIXED_NETWORK, CALIBRATION, FIXED_CALIBRATION, CARD),
+    *COHORTS.values(),
+    *ADAPTATIONS.values(),
+)
 _CALIBRATIONS = TypeAdapter(dict[Device, Calibration])
+# This model's first bundle counted 254 people as one population. They were two that never met,
+# whose pairs back no lower rate than this.
+_OVERSTATED = {("ac6b7e2c473e9dd8", 254): 0.0002}
 
-
-class BundleError(KeygaitError):
-    """A bundle is missing, damaged or of a later format."""
-
-    code = "invalid_bundle"
+Value = TypeVar("Value")
+Parsed = TypeVar("Parsed", bound=BaseModel)
 
 
 class _Version(BaseModel):
@@ -41,9 +47,9 @@ class _Version(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Bundle:
-    """A bundle's contents. Calibration and cohort are kept for each kind of device apart.
+    """A bundle's contents. Calibration, cohort and adaptation are kept for each kind of device.
 
-    One network serves both kinds, unless fine-tuning has given touch typing its own.
+    One network embeds both kinds, unless fine-tuning has given touch typing its own.
     """
 
     manifest: Manifest
@@ -52,6 +58,9 @@ class Bundle:
     calibrations: Mapping[Device, Calibration] = field(default_factory=dict)
     cohorts: Mapping[Device, Points] = field(default_factory=dict)
     touch_network: bytes | None = None
+    fixed_text_network: bytes | None = None
+    fixed_text_calibrations: Mapping[Device, Calibration] = field(default_factory=dict)
+    adaptations: Mapping[Device, Points] = field(default_factory=dict)
 
     @classmethod
     def of_network(
@@ -64,32 +73,55 @@ class Bundle:
     ) -> Self:
         """A bundle that has no calibration yet."""
         manifest = Manifest(
-            format=1,
-            model_id=_model_id(network),
+            format=FORMAT,
+            model_id=_digest(network),
             features=features,
             length=length,
             comparison=comparison,
         )
         return cls(manifest, network, card)
 
+    @property
+    def documents(self) -> Mapping[str, dict[str, Any]]:
+        return self.manifest.documents
+
+    def document(self, name: str, kind: type[Parsed]) -> Parsed | None:
+        try:
+            return kind.model_validate(self.documents[name]) if name in self.documents else None
+        except ValidationError as error:
+            raise BundleError(f"{MANIFEST}: {name}: {describe_problems(error)}") from None
+
+    def with_manifest(self, **changes: object) -> Self:
+        return replace(self, manifest=self.manifest.model_copy(update=changes))
+
+    def with_document(self, name: str, document: BaseModel) -> Self:
+        documents = {**self.documents, name: document.model_dump(mode="json")}
+        return self.with_manifest(documents=documents)
+
     def network_for(self, device: Device) -> bytes:
         return self.touch_network if device == "touch" and self.touch_network else self.network
 
+    def id_for(self, device: Device) -> str:
+        return (device == "touch" and self.manifest.touch_model_id) or self.manifest.model_id
+
     def with_network(self, device: Device, network: bytes) -> Self:
-        """Another model, with no calibration for `device`. The other kind scores as before."""
-        if device == "touch":
-            physical, touch = self.network, network
-        else:
-            physical = network
-            touch = self.network_for("touch") if "touch" in self.calibrations else b""
-        return replace(
+        """Another network for `device`, with no calibration. The other kind keeps its id."""
+        changed = replace(
             self,
-            manifest=self.manifest.model_copy(update={"model_id": _model_id(physical + touch)}),
-            network=physical,
-            touch_network=touch or None,
-            calibrations={kind: kept for kind, kept in self.calibrations.items() if kind != device},
-            cohorts={kind: kept for kind, kept in self.cohorts.items() if kind != device},
+            calibrations=without(self.calibrations, device),
+            fixed_text_calibrations=without(self.fixed_text_calibrations, device),
+            cohorts=without(self.cohorts, device),
+            adaptations=without(self.adaptations, device),
         )
+        if device == "touch":
+            changed = changed.with_manifest(touch_model_id=_digest(network))
+            return replace(changed, touch_network=network)
+        keeps_touch = "touch" in {*self.calibrations, *self.fixed_text_calibrations}
+        changed = changed.with_manifest(
+            model_id=_digest(network), touch_model_id=self.id_for("touch") if keeps_touch else None
+        )
+        touch = self.network_for("touch") if keeps_touch else None
+        return replace(changed, network=network, touch_network=touch)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -128,19 +160,23 @@ class Bundle:
         return packed.getvalue()
 
     def _files(self) -> dict[str, bytes]:
-        files = {
-            MANIFEST: self.manifest.model_dump_json(indent=2).encode() + b"\n",
+        networks = {
             NETWORK: self.network,
+            TOUCH_NETWORK: self.touch_network,
+            FIXED_NETWORK: self.fixed_text_network,
+        }
+        files = {name: network for name, network in networks.items() if network}
+        for names, matrices in ((COHORTS, self.cohorts), (ADAPTATIONS, self.adaptations)):
+            files |= {names[device]: _write_matrix(each) for device, each in matrices.items()}
+        checksums = {name: _digest(files[name]) for name in sorted(files)}
+        manifest = self.with_manifest(format=FORMAT, checksums=checksums).manifest
+        files |= {
+            MANIFEST: manifest.model_dump_json(indent=2).encode() + b"\n",
             CALIBRATION: _CALIBRATIONS.dump_json(dict(self.calibrations)) + b"\n",
+            FIXED_CALIBRATION: _CALIBRATIONS.dump_json(dict(self.fixed_text_calibrations)) + b"\n",
             CARD: self.card.encode(),
         }
-        if self.touch_network:
-            files[TOUCH_NETWORK] = self.touch_network
-        for device, cohort in self.cohorts.items():
-            stored = io.BytesIO()
-            np.save(stored, cohort.astype(np.float16))
-            files[COHORTS[device]] = stored.getvalue()
-        return files
+        return dict(sorted(files.items()))
 
     @classmethod
     def _parse(cls, files: Mapping[str, bytes]) -> Self:
@@ -149,13 +185,20 @@ class Bundle:
             if (found := _Version.model_validate_json(files[name]).format) > FORMAT:
                 raise BundleError(f"its format {found} is from a later keygait: upgrade keygait")
             manifest = Manifest.model_validate_json(files[name])
-            name = CALIBRATION
-            calibrations = _CALIBRATIONS.validate_json(files[name])
-            cohorts = {}
+            _check_sums(manifest, files)
+            calibrations = _CALIBRATIONS.validate_json(files[name := CALIBRATION])
+            name = FIXED_CALIBRATION
+            fixed = _CALIBRATIONS.validate_json(files[name]) if found > 1 else {}
+            cohorts, adaptations = {}, {}
             for device, calibration in calibrations.items():
                 if calibration.crowd:
-                    name = COHORTS[device]
-                    cohorts[device] = _read_cohort(files[name])
+                    cohorts[device] = _read_matrix(files[name := COHORTS[device]])
+                if (name := ADAPTATIONS[device]) in manifest.checksums:
+                    adaptations[device] = _read_matrix(files[name])
+                if found == 1 and (
+                    backed := _OVERSTATED.get((manifest.model_id, calibration.people))
+                ):
+                    calibrations[device] = calibration.model_copy(update={"backed_fmr": backed})
             network, card = files[NETWORK], files[CARD].decode(errors="replace")
         except KeyError as error:
             raise BundleError(f"{error.args[0]} is missing") from None
@@ -163,10 +206,8 @@ class Bundle:
             raise BundleError(f"{name}: {describe_problems(error)}") from None
         except (EOFError, ValueError):
             raise BundleError(f"{name} is damaged") from None
-        touch_network = files.get(TOUCH_NETWORK)
-        if _model_id(network + (touch_network or b"")) != manifest.model_id:
-            raise BundleError(f"a network is damaged, missing or not the one that {MANIFEST} names")
-        return cls(manifest, network, card, calibrations, cohorts, touch_network)
+        networks = files.get(TOUCH_NETWORK), files.get(FIXED_NETWORK)
+        return cls(manifest, network, card, calibrations, cohorts, *networks, fixed, adaptations)
 
 
 def check_destination(folder: Path) -> None:
@@ -177,12 +218,33 @@ def check_destination(folder: Path) -> None:
         raise BundleError(f"{folder} exists and is not a bundle: choose a new folder")
 
 
-def _read_cohort(stored: bytes) -> Points:
-    cohort = np.lib.format.read_array(io.BytesIO(stored), allow_pickle=False)
-    if cohort.dtype != np.float16 or cohort.ndim != 2 or not cohort.size:
-        raise ValueError("a cohort is a matrix of half-precision floats")
-    return cohort.astype(np.float32)
+def without(mapping: Mapping[Device, Value], device: Device) -> dict[Device, Value]:
+    return {kind: value for kind, value in mapping.items() if kind != device}
 
 
-def _model_id(network: bytes) -> str:
-    return hashlib.sha256(network).hexdigest()[:16]
+def _check_sums(manifest: Manifest, files: Mapping[str, bytes]) -> None:
+    if manifest.format == 1:
+        # There the id was the only checksum, over both networks.
+        if _digest(files[NETWORK] + files.get(TOUCH_NETWORK, b"")) != manifest.model_id:
+            raise BundleError(f"a network is damaged, missing or not the one that {MANIFEST} names")
+        return
+    for name in {*manifest.checksums, *(name for name in files if name.endswith(".onnx"))}:
+        if _digest(files[name]) != manifest.checksums.get(name):
+            raise BundleError(f"{name} is damaged, or not the one that {MANIFEST} names")
+
+
+def _write_matrix(matrix: Points) -> bytes:
+    stored = io.BytesIO()
+    np.save(stored, matrix.astype(np.float16))
+    return stored.getvalue()
+
+
+def _read_matrix(stored: bytes) -> Points:
+    matrix = np.lib.format.read_array(io.BytesIO(stored), allow_pickle=False)
+    if matrix.dtype != np.float16 or matrix.ndim != 2 or not matrix.size:
+        raise ValueError("expected a matrix of half-precision floats")
+    return matrix.astype(np.float32)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

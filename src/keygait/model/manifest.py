@@ -1,73 +1,33 @@
-"""The JSON documents of a bundle. Their shape is a released format."""
+"""A bundle's manifest. Its shape is a released format."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field
 
-from keygait.calibration.conditions import CONDITIONS
-from keygait.scoring.comparison import ComparisonName
+from keygait.calibration.fusion import Fusion
+from keygait.scoring.comparison import PRIOR_WEIGHT, ComparisonName
+from keygait.scoring.stored import Document
 
-FORMAT = 1
-RHYTHM_FEATURES = "rhythm"
-
-Coefficients = Annotated[list[float], Field(min_length=CONDITIONS, max_length=CONDITIONS)]
+FORMAT: Literal[2] = 2
 
 
-class _Document(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Manifest(Document):
+    """How to run the networks and combine their scores.
 
+    `length` is the fixed input length, for networks that have one. `touch_model_id` names the
+    network for touch typing, if that is another one. `documents` hold the constants of the parts
+    that have their own, such as the fixed-text scorer and document review, each under its name.
 
-class Manifest(_Document):
-    """How to run the network. `length` is the fixed input length, for networks that have one."""
+    The defaults are the values that bundles of format 1 left unwritten.
+    """
 
-    format: Literal[1]
+    format: Literal[1, 2]
     model_id: str
     features: str
     length: Annotated[int, Field(ge=1, le=10_000)] | None
     comparison: ComparisonName
-
-
-class Levels(_Document):
-    """For each of some falling error rates, the coefficients of the level that gives it."""
-
-    rates: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=2)]
-    coefficients: list[Coefficients]
-
-    @model_validator(mode="after")
-    def _rates_fall(self) -> Self:
-        if len(self.rates) != len(self.coefficients) or self.rates != sorted(self.rates)[::-1]:
-            raise ValueError("rates must fall, each with its coefficients")
-        return self
-
-    def at(self, rate: float, terms: NDArray[np.float64]) -> float:
-        """The level for a rate within range, under conditions `terms`."""
-        # A stricter rate never gets a lower level, whatever noise the fit holds.
-        levels = np.maximum.accumulate(np.array(self.coefficients) @ terms)
-        return float(np.interp(-np.log(rate), -np.log(self.rates), levels))
-
-
-class Crowd(_Document):
-    """What `crowd_norm` needs: how many neighbours count, and where its two penalties begin."""
-
-    top: Annotated[int, Field(ge=1)]
-    crowded: float
-    familiar: float
-
-
-class Calibration(_Document):
-    """From raw scores to decisions, on one kind of device.
-
-    With c the trial's `conditions` and s its score, normalised if `crowd` is set, the
-    log-likelihood ratio is `(slope @ c) * s + offset @ c`. `thresholds` give the s that impostors
-    reach at each rate, and `tail @ c` is that for one in a hundred.
-    """
-
-    people: int
-    slope: Coefficients
-    offset: Coefficients
-    crowd: Crowd | None
-    tail: Coefficients
-    thresholds: Levels
-    alarms: Levels
+    touch_model_id: str | None = None
+    prior_weight: Annotated[float, Field(ge=0)] = PRIOR_WEIGHT
+    fusion: Fusion = Fusion()
+    documents: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    checksums: dict[str, str] = Field(default_factory=dict)

@@ -1,64 +1,83 @@
-"""A bundle at work: embed, enrol, score, and say where the threshold lies."""
+"""A bundle at work: its scorers, joined with their calibration."""
 
 import hashlib
-import math
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from keygait.calibration import ratios as scoring
-from keygait.calibration.ratios import Floats
-from keygait.calibration.watch import MOST_EVIDENCE, WatchState
+from keygait.calibration.calibrated import CalibratedScorer, UnsupportedRateError, one_device
+from keygait.calibration.keyboards import Keyboards
+from keygait.calibration.watch import WatchState
 from keygait.errors import KeygaitError
+from keygait.keystrokes.quality import MIN_FIXED_KEYSTROKES
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model.bundle import Bundle, BundleError
-from keygait.model.manifest import Calibration
-from keygait.scoring.comparison import COMPARISONS
-from keygait.scoring.embedder import Embedder
-from keygait.scoring.embedding import Embedding, Template, pool
+from keygait.model.bundle import Bundle
+from keygait.model.judgement import Judgement, Label, Parts, judge, reference
+from keygait.scoring.comparison import Comparison, Cosine, MeanDistance
+from keygait.scoring.embedder import Embedder, open_network
+from keygait.scoring.embedding import Embedding
+from keygait.scoring.fixed_text import FixedTextScorer, FixedTextSettings
+from keygait.scoring.rhythm import Cohort, RhythmScorer
+from keygait.scoring.scorer import Floats, Scorer
+from keygait.scoring.stored import Kept, Pooled, StoredScorer
+
+__all__ = ["BUNDLED", "Model", "Template", "UnsupportedRateError", "load_model"]
 
 BUNDLED = Path(__file__).parent / "bundled"
-# Bounds the memory that the conditions of a large score matrix take.
-_TRIALS_AT_ONCE = 250_000
-# Each is also scored on the whole cohort.
-_TEMPLATES_AT_ONCE = 1024
+_SHIPPED = {"bundled": BUNDLED, "transformer": BUNDLED.with_name("transformer")}
 
+Template = Pooled | Parts
+"""A person's free typing, or a template for each label where they have fixed texts."""
 Item = TypeVar("Item")
 
 
-class UnsupportedRateError(KeygaitError):
-    """The calibration data cannot back the error rate that was asked for."""
-
-    code = "unsupported_fmr"
-
-
-def people_needed(fmr: float) -> int:
-    """The fewest people among whose pairs three false matches are expected at this rate."""
-    return math.ceil((1 + math.sqrt(1 + 24 / fmr)) / 2 - 1e-9)
-
-
-class Model:
+class Model(Scorer[Sample, Template]):
     """Scores samples against templates; higher is more alike. Thread-safe.
 
     Scores are natural-log likelihood ratios on the kinds of device in `devices`. On another kind
     they borrow a calibration, which orders them well but backs no threshold. A bundle with no
     calibration at all gives raw scores.
+
+    `raw` scores free typing with no cohort, adaptation or calibration.
     """
 
     def __init__(self, bundle: Bundle) -> None:
-        self.bundle = bundle
-        self.comparison = COMPARISONS[bundle.manifest.comparison]
-        self._embedder = Embedder(bundle)
+        self.bundle, manifest = bundle, bundle.manifest
+        self.comparison: Comparison = (
+            Cosine(manifest.prior_weight) if manifest.comparison == "cosine" else MeanDistance()
+        )
+        networks = {device: bundle.network_for(device) for device in DEVICES}
+        self.raw = RhythmScorer(
+            Embedder(networks, manifest.features, manifest.length),
+            self.comparison,
+            {device: bundle.id_for(device) for device in DEVICES},
+        )
+        cohorts = {kind: self.cohort(self.nearest_calibrated(kind)) for kind in DEVICES}
+        rhythm = replace(
+            self.raw,
+            cohorts={kind: cohort for kind, cohort in cohorts.items() if cohort},
+            adapted={kind: self.comparison.adapted(a) for kind, a in bundle.adaptations.items()},
+        )
+        apart = manifest.fusion.keyboards_apart
+        self._free = CalibratedScorer(rhythm, bundle.calibrations, apart)
+        self._fixed = CalibratedScorer(
+            self._fixed_text_scorer(), bundle.fixed_text_calibrations, apart, "fixed text"
+        )
 
     @property
     def id(self) -> str:
-        """Names the network. Embeddings are valid under every bundle with the same id."""
+        """Names the network for physical keyboards."""
         return self.bundle.manifest.model_id
+
+    def id_for(self, device: Device) -> str:
+        """What is kept of typing on `device` is valid under every bundle with the same id."""
+        return self.bundle.id_for(device)
 
     @cached_property
     def revision(self) -> str:
@@ -67,18 +86,22 @@ class Model:
 
     @property
     def devices(self) -> tuple[Device, ...]:
-        """The kinds of device that the bundle has thresholds for."""
+        """The kinds of device on which the bundle has thresholds for free typing."""
         return tuple(device for device in DEVICES if device in self.bundle.calibrations)
 
     def nearest_calibrated(self, device: Device) -> Device:
-        """The kind of device whose calibration scores typing on `device`."""
+        """The kind of device whose calibration scores free typing on `device`."""
         return self.devices[0] if self.devices and device not in self.devices else device
 
-    def cohort(self, device: Device) -> scoring.Cohort | None:
+    def cohort(self, device: Device) -> Cohort | None:
         calibration = self.bundle.calibrations.get(device)
         if calibration is None or calibration.crowd is None:
             return None
-        return scoring.Cohort(self.bundle.cohorts[device], calibration.crowd)
+        return Cohort(self.bundle.cohorts[device], calibration.crowd)
+
+    def scorer(self, label: Label = None) -> CalibratedScorer:
+        """The scorer of the fixed text `label`, or of free typing."""
+        return self._free if label is None else self._fixed
 
     def save(self, path: str | PathLike[str]) -> None:
         self.bundle.write(Path(path))
@@ -91,109 +114,97 @@ class Model:
         return cls(Bundle.from_bytes(packed))
 
     def embed(self, samples: Iterable[Sample]) -> list[Embedding]:
-        return self._embedder.embed(_list_of(Sample, "samples", samples))
+        """Each sample as free typing, whatever its labels."""
+        return self.raw.keep(_list_of(Sample, "samples", samples))
 
-    def template(self, embeddings: Sequence[Embedding]) -> Template:
-        if not embeddings:
-            raise KeygaitError("enrolling needs at least one sample")
-        _one_device(embeddings)
-        return Template(self.id, tuple(embeddings), pool(embeddings))
+    def keep(self, samples: Iterable[Sample]) -> list[dict[Label, Kept]]:
+        """What is kept of each part of each sample."""
+        parts = [sample.parts() for sample in _list_of(Sample, "samples", samples)]
+        kept: list[dict[Label, Kept]] = [{} for _ in parts]
+        for label in dict.fromkeys(label for each in parts for label in each):
+            places = [place for place, each in enumerate(parts) if label in each]
+            made = self.scorer(label).keep([parts[place][label] for place in places])
+            for place, each in zip(places, made, strict=True):
+                kept[place][label] = each
+        return kept
+
+    def template(self, embeddings: Sequence[Kept]) -> Keyboards:
+        return self._free.pool(embeddings)
 
     def enrol(self, samples: Iterable[Sample]) -> Template:
-        """One person's template, from samples of one kind of device."""
-        return self.template(self.embed(samples))
+        """One person's template, from samples of one kind of device, in time order."""
+        kept = defaultdict(list)
+        for parts in self.keep(samples):
+            for label, each in parts.items():
+                kept[label].append(each)
+        if not any(kept):
+            return self.template(kept[None])
+        one_device(each for own in kept.values() for each in own)
+        return {label: self.scorer(label).pool(own) for label, own in kept.items()}
 
     def score(self, template: Template, sample: Sample) -> float:
+        """NaN if no part of the sample is enrolled and can be lined up with its enrolment."""
         return float(self.score_matrix([template], [sample])[0, 0])
 
     def score_matrix(self, templates: Iterable[Template], samples: Iterable[Sample]) -> Floats:
         """Scores [template, sample]."""
-        return self.score_embeddings(templates, self.embed(samples))
+        enrolled, probes = _templates(templates), self.keep(samples)
+        if len(labels := {label for each in (*enrolled, *probes) for label in each}) == 1:
+            (label,) = labels
+            sides: Any = ([each[label] for each in side] for side in (enrolled, probes))
+            return self.scorer(label).compare(*sides)
+        scores = [self.judge(each, probe).score for each in enrolled for probe in probes]
+        return np.array(scores, np.float64).reshape(len(enrolled), len(probes))
 
-    def score_embeddings(
-        self, templates: Iterable[Template], probes: Sequence[Embedding]
-    ) -> Floats:
-        """Scores [template, probe]."""
-        templates = _list_of(Template, "templates", templates)
-        if any(template.model_id != self.id for template in templates):
-            raise KeygaitError("a template was enrolled under another model: enrol it again")
-        scores = np.empty((len(templates), len(probes)))
-        rows = min(max(1, _TRIALS_AT_ONCE // max(1, len(probes))), _TEMPLATES_AT_ONCE)
-        for start in range(0, len(templates) if probes else 0, rows):
-            scores[start : start + rows] = self._score(templates[start : start + rows], probes)
-        return scores
+    def score_embeddings(self, templates: Iterable[Template], probes: Sequence[Kept]) -> Floats:
+        """Scores [template, probe] of free typing."""
+        return self._free.compare(_free_typing(templates), probes)
+
+    def judge(self, template: Parts, probes: Mapping[Label, Kept], fmr: float = 0.01) -> Judgement:
+        """The score of all the probe's parts together, and its threshold or why it has none."""
+        return judge(self.scorer, self.bundle.manifest.fusion, template, probes, fmr)
 
     def check_fmr(self, fmr: float, device: Device = "physical") -> None:
-        """Raise unless `fmr` is a rate that the calibration for `device`, if any, supports."""
-        if isinstance(fmr, bool) or not isinstance(fmr, Real) or not 0 < fmr < 1:
-            raise UnsupportedRateError("fmr must be a fraction between 0 and 1, such as 0.01")
-        if calibration := self.bundle.calibrations.get(device):
-            highest, *_, lowest = calibration.thresholds.rates
-            if fmr > highest:
-                raise UnsupportedRateError(f"fmr must be at most {highest:g}")
-            if fmr < lowest:
-                raise UnsupportedRateError(
-                    f"fmr {fmr:g} is below {lowest:g}, the lowest that this bundle's "
-                    f"{calibration.people} calibration people support: it needs `keygait "
-                    f"calibrate` with {people_needed(max(fmr, 1e-12)):,} people"
-                )
+        """Raise unless `fmr` is a rate that the calibration for `device`, if any, accepts."""
+        (self._free if device in self.devices else self._fixed).check_fmr(fmr, device)
 
     def threshold(self, template: Template, fmr: float = 0.01) -> float:
         """The score that a share `fmr` of impostors reach against this template."""
-        self.check_fmr(fmr, template.device)
-        return scoring.threshold(self._calibration(template.device), template, fmr)
+        (parts,) = _templates([template])
+        label = reference(self.scorer, parts)
+        return self.scorer(label).threshold(parts[label], fmr)
 
-    def evidence(self, templates: Sequence[Template], probes: Sequence[Embedding]) -> Floats:
+    def evidence(self, templates: Sequence[Template], probes: Sequence[Kept]) -> Floats:
         """Log-likelihood ratios [template, probe] as a watch sums them: bounded, unshifted."""
-        device = templates[0].device
-        calibration, compared = self._calibration(device), self._compare(device, templates, probes)
-        return np.maximum(scoring.likelihood_ratios(calibration, compared), -MOST_EVIDENCE)
+        return self._free.evidence(_free_typing(templates), probes)
 
-    def watch(self, template: Template, state: WatchState, piece: Embedding) -> WatchState:
-        """Add a piece of typing to a continuous check."""
+    def watch(self, template: Template, state: WatchState, piece: Any) -> WatchState:
+        """Add what is kept of a piece of free typing to a continuous check."""
         return state.after(piece, lambda step: float(self.evidence([template], [step])[0, 0]))
 
     def alarm_limit(self, template: Template, false_alarms: float = 1.0) -> float:
         """The evidence that the person reaches `false_alarms` times in 10,000 own keystrokes."""
-        alarms = self._calibration(template.device).alarms
-        highest, *_, lowest = alarms.rates
-        if not isinstance(false_alarms, Real) or not lowest <= false_alarms <= highest:
-            raise UnsupportedRateError(
-                f"false_alarms must be from {lowest:g} to {highest:g} in 10,000 keystrokes"
-            )
-        return alarms.at(false_alarms, scoring.usual_conditions([template])[0])
+        return self._free.alarm_limit(_free_typing([template])[0], false_alarms)
 
-    def _calibration(self, device: Device) -> Calibration:
-        if device not in self.bundle.calibrations:
-            raise UnsupportedRateError(
-                f"this bundle has no thresholds for {device} typing: run `keygait calibrate`"
-            )
-        return self.bundle.calibrations[device]
-
-    def _compare(
-        self, device: Device, templates: Sequence[Template], probes: Sequence[Embedding]
-    ) -> scoring.Compared:
-        _one_device([*(template.pooled for template in templates), *probes])
-        cohort = self.cohort(device)
-        if cohort is not None and cohort.points.shape[1] != len(probes[0].vector):
-            raise BundleError(f"the bundle's cohort for {device} typing is from another network")
-        return scoring.compare(self.comparison, cohort, templates, probes)
-
-    def _score(self, templates: Sequence[Template], probes: Sequence[Embedding]) -> Floats:
-        if not self.devices:
-            raw = self.comparison.compare(templates, self.comparison.points(probes))
-            return raw.astype(np.float64)
-        device = self.nearest_calibrated(templates[0].device)
-        compared = self._compare(device, templates, probes)
-        usual = scoring.usual_conditions(templates)
-        return scoring.decision_scores(self._calibration(device), compared, usual)
+    def _fixed_text_scorer(self) -> StoredScorer[Any, Any]:
+        """A bundle with no network for fixed text scores it by rhythm alone."""
+        if (network := self.bundle.fixed_text_network) is None:
+            return replace(self.raw, min_keystrokes=MIN_FIXED_KEYSTROKES)
+        settings = self.bundle.document("fixed_text", FixedTextSettings) or FixedTextSettings()
+        return FixedTextScorer(open_network(network), settings, self.raw)
 
 
 def load_model(path: str | PathLike[str] | None = None) -> Model:
-    """The bundled model, or the bundle in the folder `path`."""
+    """The bundled model, the paper's "transformer", or the bundle in the folder `path`.
+
+    A bundle's folder that has the name of a shipped model takes its place.
+    """
     if not isinstance(path, str | PathLike | None):
         raise KeygaitError("a model is named by the path of its bundle")
-    return Model(Bundle.read(BUNDLED if path is None else Path(path)))
+    folder = BUNDLED if path is None else Path(path)
+    if not (folder / "manifest.json").exists():
+        folder = _SHIPPED.get(str(folder), folder)
+    return Model(Bundle.read(folder))
 
 
 def _list_of(kind: type[Item], name: str, items: Iterable[Item]) -> list[Item]:
@@ -203,6 +214,16 @@ def _list_of(kind: type[Item], name: str, items: Iterable[Item]) -> list[Item]:
     return listed
 
 
-def _one_device(embeddings: Iterable[Embedding]) -> None:
-    if len({embedding.device for embedding in embeddings}) > 1:
-        raise KeygaitError("physical and touch typing are never mixed or compared")
+def _templates(templates: Iterable[Template]) -> list[Parts]:
+    listed = _list_of(object, "templates", templates)
+    parts: list[Any] = [each if isinstance(each, Mapping) else {None: each} for each in listed]
+    if not all(each and all(hasattr(own, "extent") for own in each.values()) for each in parts):
+        raise KeygaitError("templates must be a list, each made by `enrol`")
+    return parts
+
+
+def _free_typing(templates: Iterable[Template]) -> list[Pooled]:
+    parts = _templates(templates)
+    if not all(None in each for each in parts):
+        raise KeygaitError("this needs a template with free typing enrolled")
+    return [each[None] for each in parts]

@@ -1,33 +1,39 @@
 """Run a bundle's network on samples."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 import onnxruntime
 
+from keygait.errors import KeygaitError
 from keygait.keystrokes import paper_features
 from keygait.keystrokes.features import intervals, keystroke_features, usable_holds
-from keygait.keystrokes.sample import Sample
-from keygait.model.bundle import Bundle, BundleError
-from keygait.model.manifest import RHYTHM_FEATURES
-from keygait.scoring.embedding import Embedding, Extent, pool
+from keygait.keystrokes.sample import Device, Sample
+from keygait.scoring.embedding import Embedding, pool
+from keygait.scoring.stored import Extent
 
+RHYTHM_FEATURES = "rhythm"
 # Few enough that a batch's activations stay in the processor's cache.
 _BATCH_KEYSTROKES = 1024
+
+
+class BundleError(KeygaitError):
+    """A bundle is missing, damaged or of a later format."""
+
+    code = "invalid_bundle"
 
 
 class Embedder:
     """A network on ONNX Runtime, with the features that it was trained on. Thread-safe."""
 
-    def __init__(self, bundle: Bundle) -> None:
-        self._features, self._length = bundle.manifest.features, bundle.manifest.length
+    def __init__(self, networks: Mapping[Device, bytes], features: str, length: int | None) -> None:
+        self._features, self._length = features, length
         if self._features not in (paper_features.FEATURES if self._length else [RHYTHM_FEATURES]):
             raise BundleError(f"the bundle needs unknown features, {self._features!r}")
-        physical = _session(bundle.network)
-        touch = _session(bundle.touch_network) if bundle.touch_network else physical
-        self._sessions = {"physical": physical, "touch": touch}
+        sessions = {network: open_network(network) for network in set(networks.values())}
+        self._sessions = {device: sessions[network] for device, network in networks.items()}
 
     def embed(self, samples: Sequence[Sample]) -> list[Embedding]:
         embedded: dict[int, Embedding] = {}
@@ -75,7 +81,7 @@ class Embedder:
         ]
 
 
-def _session(network: bytes) -> onnxruntime.InferenceSession:
+def open_network(network: bytes) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # One sample is too little work to share; servers scale by workers.
     options.intra_op_num_threads = options.inter_op_num_threads = 1

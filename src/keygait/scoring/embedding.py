@@ -1,25 +1,19 @@
 """What is kept of a sample, and the template that a few of them make."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keygait.keystrokes.sample import DEVICES, Device
+from keygait.scoring.stored import Extent, check_format
 
 _FORMAT = 1
 _HEADER = struct.Struct("<BBIff")
-
-
-class Extent(NamedTuple):
-    """How much typing there was, and the shares of it that had no key code and no hold."""
-
-    keystrokes: int
-    missing_keys: float
-    missing_holds: float
+_TEMPLATE_HEADER = struct.Struct("<BII")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +36,7 @@ class Embedding:
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
+        check_format(stored, _FORMAT, "embedding")
         _, device, *extent = _HEADER.unpack_from(stored)
         vector, weights = np.frombuffer(stored, "<f4", offset=_HEADER.size).reshape(2, -1)
         return cls(vector, weights, Extent(*extent), DEVICES[device])
@@ -51,21 +46,43 @@ def pool(embeddings: Sequence[Embedding]) -> Embedding:
     """One embedding for all the typing: each dimension's mean, weighted by its evidence."""
     weights = np.array([embedding.weights for embedding in embeddings])
     vectors = np.array([embedding.vector for embedding in embeddings])
-    extents = np.array([embedding.extent for embedding in embeddings])
-    keystrokes = extents[:, 0].sum()
-    extent = Extent(int(keystrokes), *(extents[:, 0] @ extents[:, 1:] / keystrokes).tolist())
+    extent = Extent.total([embedding.extent for embedding in embeddings])
     total = weights.sum(0)
     return Embedding((weights * vectors).sum(0) / total, total, extent, embeddings[0].device)
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """One person's enrolment on one kind of device, under one model."""
+    """One person's enrolment on one kind of device, under one model.
+
+    `embeddings` are those of the single samples, where the comparison needs them.
+    """
 
     model_id: str
     embeddings: tuple[Embedding, ...]
     pooled: Embedding
+    count: int
 
     @property
     def device(self) -> Device:
         return self.pooled.device
+
+    @property
+    def extent(self) -> Extent:
+        return self.pooled.extent
+
+    @property
+    def keystrokes(self) -> int:
+        return self.pooled.keystrokes
+
+    def to_bytes(self) -> bytes:
+        parts = [each.to_bytes() for each in (self.pooled, *self.embeddings)]
+        return b"".join([_TEMPLATE_HEADER.pack(_FORMAT, self.count, len(parts[0])), *parts])
+
+    @classmethod
+    def from_bytes(cls, stored: bytes, model_ids: Mapping[Device, str]) -> Self:
+        check_format(stored, _FORMAT, "template")
+        _, count, size = _TEMPLATE_HEADER.unpack_from(stored)
+        starts = range(_TEMPLATE_HEADER.size, len(stored), size)
+        pooled, *each = (Embedding.from_bytes(stored[start : start + size]) for start in starts)
+        return cls(model_ids[pooled.device], tuple(each), pooled, count)

@@ -5,17 +5,26 @@ accesses, [template, cohort]. `probe_cohort` holds the cohort's templates' score
 [cohort, probe]. With `top`, only that many of the highest cohort scores count: the adaptive form.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
-from keygait.model.manifest import Crowd
+from keygait.scoring.stored import Document
 
 Scores = NDArray[np.floating[Any]]
 
 _SMALLEST_SPREAD = 1e-9
-_STRANGENESS_WEIGHT = 0.5
+
+
+class Crowd(Document):
+    """How many neighbours count, where the two penalties begin, and the second one's weight."""
+
+    top: Annotated[int, Field(ge=1)]
+    crowded: float
+    familiar: float
+    strangeness: float = 0.5
 
 
 def z_norm(scores: Scores, template_cohort: Scores, top: int | None = None) -> Scores:
@@ -50,7 +59,7 @@ def crowd_norm(
     """
     crowded = np.maximum(_crowding(probe_cohort.T, crowd.top) - crowd.crowded, 0)
     strange = np.maximum(crowd.familiar - _crowding(template_cohort, crowd.top), 0)
-    normalised: Scores = scores - crowded - _STRANGENESS_WEIGHT * strange[:, None]
+    normalised: Scores = scores - crowded - crowd.strangeness * strange[:, None]
     return normalised
 
 

@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model.model import Model, UnsupportedRateError, load_model
-from keygait.scoring.embedding import Embedding, Template
+from keygait.model.model import Model, Template, UnsupportedRateError, load_model
+from keygait.scoring.embedding import Embedding
 from keygait.verifier import throttle, watches
 from keygait.verifier.answers import once
 from keygait.verifier.attempt import REPLAY, Attempt, Piece, require_sample

@@ -5,7 +5,8 @@ import pytest
 
 from keygait.research.paper.protocol import Embedded, short_names
 from keygait.research.protocols import trials
-from keygait.scoring.embedding import Embedding, Extent
+from keygait.scoring.embedding import Embedding
+from keygait.scoring.stored import Extent
 from tests.toy_models import uncalibrated_model
 
 

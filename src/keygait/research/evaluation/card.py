@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from keygait import metrics
-from keygait.calibration.fitting import USUAL_RATE, with_calibration
+from keygait.calibration.fitting import USUAL_RATE
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
+from keygait.model.recalibration import with_calibration
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Figures, Scored, trials_of
 from keygait.research.progress import progress_bar

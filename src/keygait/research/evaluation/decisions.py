@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from keygait import metrics
 from keygait.calibration.conditions import USUAL_KEYSTROKES
-from keygait.calibration.ratios import Floats
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
 from keygait.research.protocols.samples import ENROLMENTS, protocol_samples
 from keygait.research.protocols.trials import PROBES, Population, Trials, make_trials
+from keygait.scoring.scorer import Floats
 
 ASKED_RATES = (0.01, 0.001)
 _DRAWS = 300
@@ -63,7 +63,7 @@ class Scored:
     def of(cls, model: Model, trials: Trials[Sample]) -> Self:
         templates = [model.enrol(own) for own in trials.enrolments]
         genuine, impostor = trials.split(model.score_matrix(templates, trials.probes))
-        calibration = model.bundle.calibrations.get(templates[0].device)
+        calibration = model.bundle.calibrations.get(trials.probes[0].device)
         thresholds = {
             rate: np.array([[model.threshold(template, rate)] for template in templates])
             for rate in ASKED_RATES

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 
 from keygait import metrics
-from keygait.calibration.ratios import Floats
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model, load_model
 from keygait.research.protocols.trials import Population, make_trials
 from keygait.scoring.embedding import Embedding
+from keygait.scoring.scorer import Floats
 
 LENGTH = 50
 ENROLMENTS = (1, 5, 10)

@@ -7,14 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from keygait.calibration.ratios import Floats
-from keygait.calibration.watch import STEP_KEYSTROKES
+from keygait.calibration.watch import STEP_KEYSTROKES, accumulate
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Sample
-from keygait.model.model import Model
+from keygait.model.model import Model, Template
 from keygait.research.protocols.trials import Population
-from keygait.scoring.embedding import Template
+from keygait.scoring.scorer import Floats
 
 _SAMPLE_KEYSTROKES = 50
 _FEWEST_STEPS = 10
@@ -82,7 +81,7 @@ class Splices:
         evidence = np.broadcast_to(start[:, None], self.intruders.shape[:2])
         delays = np.full(evidence.shape, np.inf)
         for step, ratios in enumerate(np.moveaxis(self.intruders, 2, 0), 1):
-            evidence = np.maximum(0, evidence - ratios)
+            evidence = accumulate(evidence, ratios)
             delays[(evidence >= limits[:, None]) & np.isinf(delays)] = step * STEP_KEYSTROKES
         return delays
 
@@ -91,7 +90,7 @@ def _watch(own: Floats, limits: Floats | float) -> tuple[int, Floats]:
     """How many alarms there were, and each person's evidence at the end."""
     alarms, evidence = 0, np.zeros(len(own))
     for ratios in np.nan_to_num(own).T:
-        evidence = np.maximum(0, evidence - ratios)
+        evidence = accumulate(evidence, ratios)
         raised = evidence >= limits
         alarms += int(raised.sum())
         evidence[raised] = 0

@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
-from keygait.model.model import Model
+from keygait.model.model import Model, Template
 from keygait.research.protocols.groups import hold_out
 from keygait.research.protocols.trials import Population
 from keygait.research.recipe_files import parse_recipe
@@ -28,7 +28,6 @@ from keygait.research.training.distance.distance_recipe import (
 from keygait.research.training.distance.task import DistanceTask, Inputs
 from keygait.research.training.loop import fit
 from keygait.research.training.schedule import Schedule
-from keygait.scoring.embedding import Template
 
 _VALIDATIONS = 4
 _VALIDATION_PEOPLE = 100

@@ -7,18 +7,12 @@ from itertools import islice
 import numpy as np
 
 from keygait.calibration.conditions import CONDITIONS
-from keygait.calibration.fitting import (
-    ALARM_RATES,
-    Group,
-    fit_calibration,
-    fit_levels,
-    make_cohort,
-    with_calibration,
-)
-from keygait.calibration.ratios import Cohort, usual_conditions
+from keygait.calibration.documents import Levels
+from keygait.calibration.fitting import ALARM_RATES, fit_calibration, fit_levels
+from keygait.calibration.trials import Group
 from keygait.keystrokes.sample import Sample
-from keygait.model.manifest import Levels
 from keygait.model.model import Model
+from keygait.model.recalibration import make_cohort, rhythm_scorer, with_calibration
 from keygait.research.protocols.recording import (
     Recording,
     as_recorded,
@@ -29,9 +23,10 @@ from keygait.research.protocols.recording import (
 )
 from keygait.research.protocols.samples import ENROLMENTS, protocol_samples
 from keygait.research.protocols.splicing import Splices
-from keygait.research.protocols.trials import PROBES, Population
+from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.rhythm_recipe import Calibrate
 from keygait.scoring.embedding import Embedding
+from keygait.scoring.rhythm import Cohort
 
 # How many samples enrol, of what length.
 _ENROLMENTS = ((1, 15), (5, 15), (10, 15), (3, 25), (1, 50), (5, 50), (10, 50), (1, 200), (5, 200))
@@ -54,9 +49,9 @@ def calibrate(
     if shared_keyboard and settings.shared_keyboard:
         populations.append(_Population(model, shared_keyboard, settings.shared_keyboard))
     groups = [[each.group(*trial) for each in populations] for trial in _trials()]
-    people = sum(len(group.templates) for group in groups[0])
+    people = [len(group.templates) for group in groups[0]]
     cohort = _cohort(model, train, own_keyboards, settings.cohort) if settings.cohort else None
-    calibration = fit_calibration(model, groups, people, cohort)
+    calibration = fit_calibration(rhythm_scorer(model, "physical", cohort), groups, people)
     model = with_calibration(model, "physical", calibration, cohort)
     calibration = calibration.model_copy(update={"alarms": _alarms(model, own_keyboards)})
     return with_calibration(model, "physical", calibration, cohort)
@@ -69,9 +64,9 @@ class _Population:
         self._embedded = cache(self._embed)
 
     def group(self, count: int, enrolled: Side, probed: Side) -> Group:
-        templates = [self._model.template(own[:count]) for own in self._embedded(*enrolled)]
-        probes = [probe for own in self._embedded(*probed) for probe in own[ENROLMENTS:]]
-        return Group(templates, probes, np.arange(len(probes)) // PROBES, self._share)
+        enrolments = [own[:count] for own in self._embedded(*enrolled)]
+        probes = [own[ENROLMENTS:] for own in self._embedded(*probed)]
+        return Group.of(self._model.raw, enrolments, probes, self._share)
 
     def _embed(self, length: int, recording: Recording) -> list[list[Embedding]]:
         return [
@@ -100,7 +95,7 @@ def _cohort(model: Model, train: Population[Sample], dev: Population[Sample], si
         protocol_samples(dict(islice(train.items(), size)), 50, 0).values()
     ):
         tempo, search_ms = (1, 0) if place % 4 else random.uniform((1, 0), (2.5, 150))
-        members.append(model.enrol([_slowed(sample, tempo, search_ms) for sample in own]))
+        members.append(model.embed([_slowed(sample, tempo, search_ms) for sample in own]))
     others = [model.embed(own) for own in protocol_samples(dev, 50, 0).values()]
     return make_cohort(model, members, others)
 
@@ -118,7 +113,7 @@ def _alarms(model: Model, sessions: Population[Sample]) -> Levels:
     terms, limits = [], []
     for enrolled, recording in dict.fromkeys(watches):
         splices = Splices.of(model, record(sessions, recording), enrolled)
-        terms.append(usual_conditions(splices.templates).mean(0))
+        terms.append(model.scorer().usual_terms(splices.templates).mean(0))
         limits.append([splices.limit_for(rate) for rate in ALARM_RATES])
     coefficients = fit_levels(np.array(terms), np.array(limits), np.zeros(CONDITIONS))
     return Levels(rates=list(ALARM_RATES), coefficients=coefficients)

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from keygait.calibration.documents import people_needed
 from keygait.calibration.fitting import USUAL_RATE
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.bundle import Bundle, check_destination
-from keygait.model.manifest import RHYTHM_FEATURES
-from keygait.model.model import Model, people_needed
+from keygait.model.model import Model
 from keygait.research.corpora.table import read_sessions
 from keygait.research.progress import working
 from keygait.research.protocols.groups import check_apart
@@ -23,6 +23,7 @@ from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate
 from keygait.research.training.rhythm.weights import to_onnx
+from keygait.scoring.embedder import RHYTHM_FEATURES
 
 
 def train(fields: Mapping[str, Any], out: Path) -> None:

@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from keygait.calibration.fitting import (
-    MOST_PEOPLE,
-    TooFewPeopleError,
-    fit_to_people,
-    with_calibration,
-)
-from keygait.calibration.site import first_and_last
+from keygait.calibration.fitting import TooFewPeopleError, fit_to_people
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
-from keygait.model.manifest import RHYTHM_FEATURES
 from keygait.model.model import Model
+from keygait.model.recalibration import MOST_PEOPLE, with_calibration
+from keygait.model.site import first_and_last
 from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import (
@@ -24,6 +19,7 @@ from keygait.research.training.rhythm.rhythm_recipe import (
 )
 from keygait.research.training.rhythm.weights import from_onnx, to_onnx
 from keygait.research.training.schedule import Schedule
+from keygait.scoring.embedder import RHYTHM_FEATURES
 
 # Two halves of 18 hold as many pairs of people as the 25 that an FMR of 1% needs.
 FEWEST_PEOPLE = 36
@@ -61,9 +57,8 @@ def fine_tune(model: Model, people: Population[Sample], device: Device, steps: i
     for taught, held_out in ((drawn[::2], drawn[1::2]), (drawn[1::2], drawn[::2])):
         half = tuned_on(taught)
         unseen.append([half.embed(first_and_last(people[name])) for name in held_out[:MOST_PEOPLE]])
-    return with_calibration(
-        tuned_on(drawn), device, fit_to_people(model, unseen, device, None), None
-    )
+    prior = model.bundle.calibrations.get(model.nearest_calibrated(device))
+    return with_calibration(tuned_on(drawn), device, fit_to_people(model.raw, unseen, prior), None)
 
 
 def _tune(model: Model, people: Population[Sample], device: Device, steps: int) -> Model:

@@ -1,19 +1,22 @@
 """Calibrate a bundle on a site's own table of typing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from keygait.calibration.conditions import USUAL_KEYSTROKES
-from keygait.calibration.fitting import MOST_PEOPLE, make_cohort, recalibrate
+from keygait.calibration.documents import people_needed
+from keygait.calibration.trials import PROBES
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Device, Sample
-from keygait.model.model import Model, people_needed
-from keygait.research.protocols.samples import ENROLMENTS
-from keygait.research.protocols.trials import PROBES, Population
+from keygait.model.model import Model
+from keygait.model.recalibration import MOST_PEOPLE, make_cohort, recalibrate
 
+Population = Mapping[str, Sequence[Sample]]
+
+ENROLMENTS = 10
 _SAMPLES = ENROLMENTS + PROBES
 # A longer session is an essay or a visit rather than one sample.
 _LONGEST_SAMPLE = 4 * USUAL_KEYSTROKES
@@ -31,7 +34,7 @@ class Site:
     people_left_out: int
 
     @classmethod
-    def of(cls, sessions: Population[Sample]) -> Self:
+    def of(cls, sessions: Population) -> Self:
         cut = {name: _samples(own) for name, own in sessions.items()}
         usable = {
             name: [sample for sample in own if not fault(sample, _SHORTEST_SAMPLE)]
@@ -42,7 +45,7 @@ class Site:
         return cls(people, unusable, len(sessions) - len(people))
 
 
-def calibrate_on(model: Model, people: Population[Sample], device: Device) -> Model:
+def calibrate_on(model: Model, people: Population, device: Device) -> Model:
     """Refit the calibration for `device`, and the cohort too where there are people to spare."""
     everyone = list(people.values())
     drawn = [everyone[place] for place in np.random.default_rng(0).permutation(len(everyone))]
@@ -50,7 +53,7 @@ def calibrate_on(model: Model, people: Population[Sample], device: Device) -> Mo
     spare = min(most, len(drawn) // 3, len(drawn) - people_needed(0.001))
     spare = spare if spare >= least else 0
     embedded = [model.embed(first_and_last(own)) for own in drawn[spare:][:MOST_PEOPLE]]
-    members = [model.enrol(own[:PROBES]) for own in drawn[:spare]]
+    members = [model.embed(own[:PROBES]) for own in drawn[:spare]]
     cohort = make_cohort(model, members, embedded) if members else None
     return recalibrate(model, embedded, device, cohort)
 
