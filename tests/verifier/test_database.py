@@ -95,7 +95,7 @@ def test_an_unreachable_server_is_explained_without_its_password():
 
 @only_sqlite
 def test_a_writer_gives_up_on_a_store_that_stays_locked(verifier, tmp_path, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.store.database._WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("keygait.verifier.store.sqlite.WAIT_SECONDS", 0.01)
     with closing(sqlite3.connect(tmp_path / "people.db")) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(StoreError, match="locked"):

@@ -1,6 +1,7 @@
 """Decisions about people, and the store that remembers them."""
 
 from keygait.verifier.errors import (
+    DeadlineError,
     LockedError,
     StoreError,
     ThrottledError,
@@ -16,10 +17,13 @@ from keygait.verifier.outcomes import (
     Result,
     WatchResult,
 )
+from keygait.verifier.store.deadline import Deadline
 from keygait.verifier.verifier import Verifier
 
 __all__ = [
     "Candidate",
+    "Deadline",
+    "DeadlineError",
     "Decision",
     "Enrolment",
     "Erasure",

@@ -57,6 +57,10 @@ class StoreError(KeygaitError):
     code = "store_unavailable"
 
 
+class DeadlineError(StoreError):
+    """A call outlasted its `Deadline`, and stored nothing."""
+
+
 class NoStoreError(StoreError):
     """The database holds no store, and none was to be made."""
 

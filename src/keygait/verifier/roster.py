@@ -13,7 +13,8 @@ from keygait.verifier import answers, watches
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.outcomes import Erasure, Person
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import Location, pages
+from keygait.verifier.store.database import pages
+from keygait.verifier.store.location import Location
 from keygait.verifier.store.profile import Profile
 from keygait.verifier.store.record import open_profile, open_record
 from keygait.verifier.store.sealed import Row, Store
@@ -42,9 +43,9 @@ class Roster:
         """Whether the store dies with this object."""
         return self._store.database.in_memory
 
-    def check(self) -> None:
-        """Raise `StoreError` unless the store can be used."""
-        self._store.check()
+    def check(self, *, write: bool = True) -> None:
+        """Raise `StoreError` unless the store can be read and, with `write`, written to."""
+        self._store.check(write=write)
 
     def people(self) -> list[Person]:
         """Everyone, by name."""

@@ -24,7 +24,7 @@ from keygait.verifier.errors import UnknownPersonError, UnusableSampleError
 from keygait.verifier.models import Models
 from keygait.verifier.outcomes import Candidate, Decision, Enrolment, Result, WatchResult
 from keygait.verifier.roster import Roster
-from keygait.verifier.store.database import Location
+from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
 
 ENOUGH_SAMPLES = 5

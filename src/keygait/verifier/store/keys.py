@@ -28,23 +28,26 @@ def key_id(sealed: bytes) -> bytes:
 
 
 class KeyRing:
-    """The keys in one file or, without a path, one key that dies with the process."""
+    """The keys in the file at `path` or, without one, those in `text`."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, text: str = "") -> None:
         self.path = path
-        self._ciphers = {} if path else _ciphers([_new_line()])
+        self._ciphers = {} if path else _ciphers(self._lines(text))
+
+    def __str__(self) -> str:
+        return str(self.path or "KEYGAIT_ENCRYPTION_KEY")
 
     def newest(self, *, create: bool = False) -> bytes:
         """The id of the file's last key. `create` makes the file if there is none."""
         if self.path:
             if create and not self.path.exists():
-                self._write([_new_line()], replace=False)
+                self._write([new_key()], replace=False)
             self._ciphers = _ciphers(self._read())
         return list(self._ciphers)[-1]
 
     def add(self) -> None:
         """Append a new key. The old ones stay, since backups are sealed under them."""
-        self._write([*self._read(), _new_line()], replace=True)
+        self._write([*self._read(), new_key()], replace=True)
 
     def seal(self, key: bytes, content: bytes, context: bytes) -> bytes:
         """Encrypt under the key with this id. It opens only with the same `context`."""
@@ -69,21 +72,27 @@ class KeyRing:
             self.newest()
         if key not in self._ciphers:
             raise StoreKeyError(
-                f"wrong key: {self.path} does not hold the key that this store is encrypted with. "
+                f"wrong key: {self} does not hold the key that this store is encrypted with. "
                 "Name the right file with --key-file or KEYGAIT_KEY_FILE"
             )
         return self._ciphers[key]
 
     def _read(self) -> list[str]:
         try:
-            lines = self._file.read_text("utf-8-sig", errors="replace").split()
+            return self._lines(self._file.read_text("utf-8-sig", errors="replace"))
         except OSError as error:
             raise StoreKeyError(
                 f"cannot read the key file {self.path}: {error.strerror}. The store is unreadable "
                 "without it: put it back, or name it with --key-file or KEYGAIT_KEY_FILE"
             ) from None
+
+    def _lines(self, text: str) -> list[str]:
+        lines = text.replace(",", " ").split()
         if not lines or not all(map(_LINE.fullmatch, lines)):
-            raise StoreKeyError(f"{self.path} is not a keygait key file, or is damaged")
+            raise StoreKeyError(
+                f"{self} holds no keygait key, or is damaged: a key is {_PREFIX} and 64 "
+                "hexadecimal digits, as `keygait new-key` prints it"
+            )
         return lines
 
     def _write(self, lines: list[str], *, replace: bool) -> None:
@@ -96,11 +105,15 @@ class KeyRing:
     @property
     def _file(self) -> Path:
         if self.path is None:
-            raise StoreKeyError("a store in memory has no key file")
+            raise StoreKeyError(
+                "there is no key file to add a key to: append the output of `keygait new-key` to "
+                "KEYGAIT_ENCRYPTION_KEY after a space, restart every replica, and try again"
+            )
         return self.path
 
 
-def _new_line() -> str:
+def new_key() -> str:
+    """A line for a key file."""
     return _PREFIX + secrets.token_hex(32)
 
 

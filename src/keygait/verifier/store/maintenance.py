@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from keygait.errors import KeygaitError
 from keygait.verifier.errors import StoreError
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import Database, Location, page_after, pages
+from keygait.verifier.store.database import Database, page_after, pages
 from keygait.verifier.store.keys import key_id
-from keygait.verifier.store.sealed import Store, key_path
+from keygait.verifier.store.location import Location
+from keygait.verifier.store.sealed import Store, find_keys
 
 _PEOPLE_AT_ONCE = 100
 _ROWS_AT_ONCE = 500
@@ -74,7 +75,7 @@ def restore(file: Path, url: Location, key_file: Location = None) -> tuple[int, 
         # Opening a store migrates it, and a backup must stay as it is.
         copy = shutil.copyfile(file, Path(scratch, "backup.db"))
         try:
-            source = Store(copy, key_path(target, key_file), create=False)
+            source = Store(copy, find_keys(target, key_file).path, create=False)
         except StoreError as error:
             raise type(error)(str(error).replace(str(copy.resolve()), str(file))) from None
         with closing(source):

@@ -26,12 +26,21 @@ def write_private(path: Path, text: str, *, replace: bool = False) -> None:
             _keep_owner(path, draft)
             draft.replace(path)
         else:
-            path.hardlink_to(draft)
+            _add(path, draft)
     except FileExistsError:
         pass
     finally:
         draft.unlink(missing_ok=True)
     _sync_folder(path.parent)
+
+
+def _add(path: Path, draft: Path) -> None:
+    try:
+        path.hardlink_to(draft)
+    except OSError:
+        # FAT and many network shares have no hard links. An empty file claims the name instead.
+        path.touch(0o600, exist_ok=False)
+        draft.replace(path)
 
 
 def _keep_owner(path: Path, draft: Path) -> None:

@@ -12,10 +12,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from keygait.errors import KeygaitError
+from keygait.settings import StoreSettings
 from keygait.verifier.errors import NoStoreError, StoreError
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import Database, Location, revision
-from keygait.verifier.store.keys import KeyRing, key_id
+from keygait.verifier.store.database import Database, revision
+from keygait.verifier.store.keys import KeyRing, key_id, new_key
+from keygait.verifier.store.location import Location
 from keygait.verifier.store.private_files import data_folder
 
 MAX_NAME = 1024
@@ -23,6 +25,8 @@ _SECRET_ROW = {"id": 1}
 _SECRET = sa.select(schema.secret.c.sealed)
 # A rotation waits for every writer that has read the old key.
 _HELD_SECRET = _SECRET.with_for_update(read=True)
+# More than an ordinary call writes, and random so that PostgreSQL cannot compress it.
+_TRIAL_BYTES = 48_000
 _SWEEP_SECONDS = 1
 _SWEEP = schema.notes.delete().where(
     sa.tuple_(*schema.notes.primary_key).in_(
@@ -39,9 +43,15 @@ Row = Mapping[Any, Any]
 class Store:
     """Opens a store, making it and its key on first use. Thread-safe."""
 
-    def __init__(self, location: Location, key_file: Location = None, create: bool = True) -> None:
+    def __init__(
+        self,
+        location: Location,
+        key_file: Location = None,
+        create: bool = True,
+        key: str | None = None,
+    ) -> None:
         self.database = Database(location)
-        self.keys = KeyRing(key_path(self.database, key_file))
+        self.keys = find_keys(self.database, key_file, key)
         self._swept_at = 0.0
         try:
             self._secret = self.open(schema.secret, self._secret_row(create))
@@ -52,10 +62,16 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def check(self) -> None:
-        """Raise unless the database answers and the key opens it."""
-        with self.database.transaction(write=False) as connection:
+    def check(self, *, write: bool) -> None:
+        """Raise unless the database answers, the key opens it and, with `write`, it has room."""
+        write = write and not self.database.read_only
+        with self.database.transaction(write=write, flush=False) as connection:
             self._confirm(connection.scalar(_SECRET))
+            if write:
+                # The row reaches the disk, although no other transaction ever sees it.
+                row = {"id": -secrets.randbits(30), "sealed": secrets.token_bytes(_TRIAL_BYTES)}
+                connection.execute(schema.secret.insert(), row)
+                connection.execute(schema.secret.delete().filter_by(id=row["id"]))
 
     def digest(self, *parts: bytes) -> bytes:
         """A keyed hash, which says nothing about `parts` to someone without the key."""
@@ -117,17 +133,25 @@ class Store:
         return {**_SECRET_ROW, "sealed": sealed}
 
 
-def key_path(database: Database, key_file: Location) -> Path | None:
-    """The named key file, else one beside a SQLite file, else one in the user's data folder."""
-    if not isinstance(key_file, str | os.PathLike | None):
-        raise KeygaitError("key_file must be a path")
+def find_keys(database: Database, key_file: Location, key: str | None = None) -> KeyRing:
+    """The keys that an argument names, else a variable, else those in the default file."""
+    if not isinstance(key_file, str | os.PathLike | None) or not isinstance(key, str | None):
+        raise KeygaitError("key_file must be a path, and key must be text")
     if database.in_memory:
-        return None
-    if named := key_file or os.environ.get("KEYGAIT_KEY_FILE"):
-        return Path(named).expanduser().absolute()
+        return KeyRing(None, new_key())
+    if not key_file and not key:
+        settings = StoreSettings.read()
+        key_file, variable = settings.key_file, settings.encryption_key
+        key = variable.get_secret_value() if variable else None
+    if key_file and key:
+        raise KeygaitError("give the key in a file or in KEYGAIT_ENCRYPTION_KEY, and not both")
+    if key:
+        return KeyRing(None, key)
+    if key_file:
+        return KeyRing(Path(key_file).expanduser().absolute())
     if file := database.file:
-        return file.with_suffix(".key.key" if file.suffix == ".key" else ".key")
-    return data_folder() / "postgresql.key"
+        return KeyRing(file.with_suffix(".key.key" if file.suffix == ".key" else ".key"))
+    return KeyRing(data_folder() / "postgresql.key")
 
 
 def _context(table: sa.Table, row: Row) -> bytes:
