@@ -18,8 +18,18 @@ API_KEY = "a-key-for-tests"
 AUTHORIZED = {"Authorization": f"Bearer {API_KEY}"}
 
 
-def client_of(verifier):
-    return TestClient(create_app(verifier, API_KEY), headers=AUTHORIZED)
+def client_of(verifier, **options):
+    return TestClient(create_app(verifier, API_KEY, **options), headers=AUTHORIZED)
+
+
+def operations(client):
+    """The OpenAPI description of each method and path."""
+    paths = client.get("/openapi.json").json()["paths"]
+    return {(method, path): each for path in paths for method, each in paths[path].items()}
+
+
+def filled(path, name="ann"):
+    return path.format(name=name, id="w", device="touch", label="password")
 
 
 def post(client, path, sample, **options):
@@ -27,7 +37,7 @@ def post(client, path, sample, **options):
 
 
 @contextmanager
-def served(url, folder, *options, api_key=API_KEY):
+def served(url, folder, *options, api_key=API_KEY, **variables):
     """A ready service's process and a client. Its output goes to `folder / "log"`."""
     toy_model().save(folder / "model")
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -37,7 +47,7 @@ def served(url, folder, *options, api_key=API_KEY):
         (folder / "log").open("a") as log,
         subprocess.Popen(
             [sys.executable, "-m", *map(str, command), *options],
-            env=os.environ | {"KEYGAIT_API_KEY": api_key},
+            env=os.environ | {"KEYGAIT_API_KEY": api_key} | variables,
             stdout=log,
             stderr=log,
             start_new_session=True,

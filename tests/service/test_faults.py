@@ -1,22 +1,27 @@
 """Crashes, outages and several workers."""
 
 import itertools
+import json
 import os
 import queue
+import socket
 import stat
 import subprocess
 import tempfile
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import pytest
 
 from keygait import Verifier
 from keygait.service import backend
+from keygait.verifier import WatchResult
 from keygait.verifier.store.sealed import Store
-from tests.service.clients import client_of, post, served
+from tests.service.clients import API_KEY, client_of, post, served
 from tests.stores import OWNER, enrolment, only_sqlite, postgres_server
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -82,6 +87,40 @@ def test_with_no_api_key_set_the_service_makes_one_and_says_where(url, tmp_path)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 
+@only_sqlite
+def test_a_container_starts_from_variables_and_stops_despite_a_stalled_request(url, tmp_path):
+    variables = {
+        "KEYGAIT_FMR": "0.001",
+        "KEYGAIT_LOG_FORMAT": "json",
+        "KEYGAIT_METRICS_KEYS": "old,new",
+    }
+    with served(url, tmp_path, **variables) as (process, client):
+        for sample in enrolment():
+            post(client, "ann/samples", sample)
+        assert post(client, "ann/verify", typing(OWNER, 10)).json()["fmr"] == 0.001
+        with socket.create_connection(("127.0.0.1", client.base_url.port)) as stalled:
+            stalled.sendall(
+                f"POST /v1/people/ann/verify HTTP/1.1\r\nHost: h\r\nContent-Length: 99\r\n"
+                f"Authorization: Bearer {API_KEY}\r\n\r\n{{".encode()
+            )
+            assert client.get("/metrics", headers={"Authorization": "Bearer new"}).is_success
+            process.terminate()
+            assert process.wait(60) == 0
+    lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert lines[0].keys() == {"time", "level", "logger", "process", "message"}
+
+
+@only_sqlite
+def test_workers_free_the_port_when_their_parent_is_killed(url, tmp_path):
+    with served(url, tmp_path, "--workers", "2") as (process, client):
+        process.kill()
+        for _ in range(600):
+            with suppress(OSError), socket.create_server(("127.0.0.1", client.base_url.port)):
+                return
+            time.sleep(0.1)
+        pytest.fail("the port is still held")
+
+
 def assert_unavailable(client):
     for answer in (client.get("/healthz"), post(client, "ann/verify", typing(OWNER, 10))):
         assert (answer.status_code, answer.json()["code"]) == (503, "store_unavailable")
@@ -133,6 +172,23 @@ def test_long_samples_take_turns_and_keep_nobody_else_waiting(verifier, monkeypa
             release.set()
         assert [answer.result().status_code for answer in answers] == [200] * 8
     assert set(entered.queue) == {first}
+
+
+@only_sqlite
+def test_the_queue_of_long_samples_has_an_end(verifier, monkeypatch):
+    def slow(*_, **__):
+        full.wait()
+        return WatchResult(False, 0, 0)
+
+    full, piece = threading.Event(), typing(OWNER, 10, 2001)
+    monkeypatch.setattr(verifier, "watch", slow)
+    monkeypatch.setattr(backend, "MOST_LONG_CALLS", 3)
+    with client_of(verifier) as client, ThreadPoolExecutor(4) as threads:
+        answers = [threads.submit(post, client, "ann/watches/w", piece) for _ in range(4)]
+        refused = next(as_completed(answers)).result()
+        full.set()
+    assert (refused.json()["code"], refused.headers["Retry-After"]) == ("busy", "10")
+    assert sorted(answer.result().status_code for answer in answers) == [200, 200, 200, 503]
 
 
 @only_sqlite

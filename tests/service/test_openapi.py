@@ -5,8 +5,9 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from keygait import Verifier
+from keygait.keystrokes.sample import FIELDS
 from keygait.service.app import create_app
-from tests.service.clients import API_KEY, AUTHORIZED, client_of
+from tests.service.clients import API_KEY, AUTHORIZED, client_of, filled, operations
 from tests.stores import enrolment
 from tests.toy_models import toy_model
 
@@ -20,16 +21,19 @@ def verifier():
 
 def test_the_example_body_is_accepted_and_every_answer_has_examples(verifier):
     client = client_of(verifier)
-    paths = client.get("/openapi.json").json()["paths"]
-    with_body = {path: each["post"] for path, each in paths.items() if "post" in each}
-    del with_body["/v1/people/{name}/unlock"]
-    assert len(with_body) == 4
-    for path, operation in with_body.items():
+    described = operations(client)
+    for route in ("samples", "verify", "auto", "watches/{id}"):
+        operation = described["post", path := "/v1/people/{name}/" + route]
         body = operation["requestBody"]["content"]["application/json"]["example"]
-        answer = client.post(path.format(name="user-1", id="w"), json=body)
+        answer = client.post(filled(path, "user-1"), json=body)
         examples = operation["responses"]["200"]["content"]["application/json"]["examples"]
         assert answer.status_code == 200
         assert any(each["value"].keys() <= answer.json().keys() for each in examples.values())
+
+
+def test_the_described_sample_has_the_fields_of_the_real_one(verifier):
+    body = operations(client_of(verifier))["post", "/v1/identify"]["requestBody"]
+    assert tuple(body["content"]["application/json"]["schema"]["properties"]) == FIELDS
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode, ids=lambda mode: mode.value)
@@ -41,7 +45,7 @@ def test_schemathesis_finds_no_server_error(verifier, mode):
         @settings(max_examples=12, suppress_health_check=list(HealthCheck))
         @given(case=operation.as_strategy(generation_mode=mode), known=...)
         def check(case, known: bool):
-            if known:
+            if known and case.path_parameters:
                 verifier.enrol("user-1", enrolment())
                 case.path_parameters["name"] = "user-1"
             checks = [not_a_server_error, response_schema_conformance]

@@ -1,11 +1,15 @@
+from unittest.mock import MagicMock
 from urllib.parse import quote
 
 import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
 
 from keygait import KeygaitError, Sample
 from keygait.service.app import create_app
-from tests.service.clients import API_KEY, client_of, post
-from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
+from keygait.service.try_it import create_page
+from tests.service.clients import API_KEY, AUTHORIZED, client_of, filled, operations, post
+from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.typists import typing
 
 pytestmark = only_sqlite
@@ -111,16 +115,14 @@ def test_names_stay_text(client, verifier):
 
 def test_only_health_the_description_and_the_recorder_need_no_key(client):
     del client.headers["Authorization"]
-    paths = client.get("/openapi.json").json()["paths"]
     for header in (None, "Bearer", "Bearer wrong", f"Bearer {API_KEY}x", API_KEY, b"Bearer \xe9"):
         headers = {"Authorization": header} if header else {}
         answers = {
-            (method, path): client.request(method, path.format(name="ann", id="w"), headers=headers)
-            for path, methods in paths.items()
-            for method in methods
+            (method, path): client.request(method, filled(path), headers=headers)
+            for method, path in operations(client)
         }
         unguarded = {path for (_, path), answer in answers.items() if answer.status_code != 401}
-        assert unguarded == {"/healthz", "/recorder.js"}
+        assert unguarded == {"/healthz", "/livez", "/recorder.js"}
     assert answers["get", "/metrics"].json()["code"] == "unauthorized"
 
 
@@ -175,3 +177,77 @@ def test_metrics_count_decisions_and_carry_no_names(client):
     assert 'keygait_requests_total{route="enrol",status="200"} 1.0' in text
     assert 'keygait_requests_total{route="other",status="404"} 1.0' in text
     assert "telling" not in text
+
+
+def test_a_route_that_can_change_anything_refuses_what_it_does_not_know(client, url):
+    before = contents(url)
+    writing = [(method, path) for method, path in operations(client) if method != "get"]
+    assert len(writing) > 7
+    for method, path in writing:
+        for query in ("device=touch", "device", "fmr=0.01&fmr=0.1"):
+            answer = client.request(method, f"{filled(path)}?{query}", json=PROBE.to_dict())
+            assert answer.status_code == 422, path
+            assert "parameter" in answer.json()["message"]
+        if method == "delete":
+            assert client.request(method, filled(path), json={"device": "touch"}).status_code == 422
+    assert contents(url) == before
+    assert client.get("/v1/people/ann?cache=1").is_success
+    assert client.post("/v1/people/ann/unlock", json={}).is_success
+
+
+def test_the_services_own_rate_is_the_default(verifier):
+    client = client_of(verifier, fmr=0.001)
+    for number, route in enumerate(["verify", "auto"]):
+        assert post(client, f"ann/{route}", typing(OWNER, 20 + number)).json()["fmr"] == 0.001
+    assert post(client, "ann/verify?fmr=0.05", PROBE).json()["fmr"] == 0.05
+
+
+def test_identify_lists_the_likeliest_people(client, verifier):
+    verifier.enrol("bob", enrolment(STRANGER))
+    found = client.post("/v1/identify", json=PROBE.to_dict()).json()
+    assert [(each["name"], each["decision"]) for each in found] == [
+        ("ann", "match"),
+        ("bob", "no_match"),
+    ]
+    assert len(client.post("/v1/identify?top=1", json=PROBE.to_dict()).json()) == 1
+
+
+def test_a_sample_may_hold_thousands_of_pastes(client):
+    pasted = PROBE.to_dict() | {"pastes": [[at, 1] for at in range(9000)]}
+    assert client.post("/v1/people/ann/verify", json=pasted).status_code == 200
+
+
+def test_a_length_may_have_leading_zeros(client):
+    body = PROBE.to_json()
+    for digits, status in {f"{'0' * 5000}{len(body)}": 200, "9" * 5000: 413}.items():
+        headers = {"Content-Length": digits}
+        answer = client.post("/v1/people/ann/verify", content=body, headers=headers)
+        assert answer.status_code == status
+
+
+def test_a_server_need_not_give_the_raw_path(verifier):
+    app = create_app(verifier, API_KEY)
+
+    async def without_raw_path(scope, receive, send):
+        del scope["raw_path"]
+        await app(scope, receive, send)
+
+    verifier.enrol("李 5%?", PROBE)
+    answer = TestClient(without_raw_path, headers=AUTHORIZED).get(f"/v1/people/{quote('李 5%?')}")
+    assert answer.json()["name"] == "李 5%?"
+
+
+def test_no_name_reaches_a_global_tracer(verifier, monkeypatch):
+    trace = pytest.importorskip("opentelemetry.trace")
+    provider = MagicMock()
+    monkeypatch.setattr(trace, "_TRACER_PROVIDER", provider)
+    assert client_of(verifier).get("/v1/people/ann").is_success
+    TestClient(create_page(verifier), "http://localhost").get("/ann")
+    assert "/ann" not in str(provider.mock_calls)
+    # A plain application does give the path away, so this test can fail.
+    TestClient(FastAPI()).get("/ann")
+    assert "/ann" in str(provider.mock_calls)
+
+
+def test_the_probes_answer_head(client):
+    assert [client.head(path).status_code for path in ("/healthz", "/livez")] == [200, 200]

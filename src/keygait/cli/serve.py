@@ -1,7 +1,7 @@
 """Run the service and the try-it page."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,31 +14,51 @@ _LOOPBACK = "127.0.0.1"
 
 @commands.command()
 def serve(
-    port: Annotated[int, typer.Option(envvar="KEYGAIT_PORT", min=0, max=65535)] = 8000,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: KEYGAIT_PORT, or 8000.")
+    ] = None,
     host: Annotated[
-        str, typer.Option(envvar="KEYGAIT_HOST", help="The address to listen on.")
-    ] = _LOOPBACK,
+        str | None,
+        typer.Option(help="The address to listen on. Default: KEYGAIT_HOST, or 127.0.0.1."),
+    ] = None,
     workers: Annotated[
-        int, typer.Option(envvar="KEYGAIT_WORKERS", min=1, help="Processes: one for each core.")
-    ] = 1,
+        int | None,
+        typer.Option(min=1, help="Processes: one for each core. Default: KEYGAIT_WORKERS, or 1."),
+    ] = None,
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
-    throttle: Throttle = True,
-    adapt: Adapt = False,
+    fmr: Annotated[
+        float | None,
+        typer.Option(help="For requests that name no rate. Default: KEYGAIT_FMR, or 0.01."),
+    ] = None,
+    throttle: Throttle = None,
+    adapt: Adapt = None,
     watch_idle_seconds: Annotated[
-        float,
-        typer.Option(envvar="KEYGAIT_WATCH_IDLE_SECONDS", help="When an idle watch expires."),
-    ] = 1800,
+        float | None,
+        typer.Option(
+            help="When an idle watch expires. Default: KEYGAIT_WATCH_IDLE_SECONDS, or 1800."
+        ),
+    ] = None,
+    log_format: Annotated[
+        Literal["text", "json"] | None, typer.Option(help="Default: KEYGAIT_LOG_FORMAT, or text.")
+    ] = None,
 ) -> None:
     """Run the HTTP service. Its bearer key is KEYGAIT_API_KEY, or one that it makes."""
-    from keygait.service import server
+    from keygait.service import logs, server
+    from keygait.settings import DecisionSettings, ServiceSettings
 
-    api_key, file = server.find_api_key()
+    settings = ServiceSettings.read(host=host, port=port, workers=workers, log_format=log_format)
+    deciding = DecisionSettings.read(
+        fmr=fmr, throttle=throttle, adapt=adapt, watch_idle_seconds=watch_idle_seconds
+    )
+    keys, file = server.find_keys(settings)
     if file:
-        print(f"KEYGAIT_API_KEY is not set, so the API key is the one in {file}", flush=True)
-    settings = server.Settings(db, model, key_file, throttle, adapt, watch_idle_seconds)
-    server.serve(settings, api_key, host, port, workers)
+        notice = f"KEYGAIT_API_KEY is not set, so the API key is the one in {file}"
+        print(logs.line(notice, settings.log_format), flush=True)
+    store = {"url": db, "model": model, "key_file": key_file}
+    verifier = store | deciding.model_dump(exclude={"fmr", "history_days", "shadow"})
+    server.serve(server.Plan(verifier, keys | {"fmr": deciding.fmr}), settings)
 
 
 @commands.command("try")

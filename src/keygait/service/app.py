@@ -1,19 +1,32 @@
 """The HTTP service. It keeps no state outside the store, so any number may share one."""
 
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from keygait.service import operations
-from keygait.service import person_routes as people
+from keygait.service import decision_routes, operations, person_routes
+from keygait.service.access import Keys
 from keygait.service.backend import Backend
-from keygait.service.problems import explain_errors
+from keygait.service.problems import NO_TELEMETRY, explain_errors
 from keygait.service.requests import KeepEscapes
 from keygait.verifier import Verifier
 
 
-def create_app(verifier: Verifier, api_key: str) -> FastAPI:
-    """An ASGI application on a verifier, which the caller closes."""
+def create_app(
+    verifier: Verifier,
+    api_key: str | None = None,
+    *,
+    keys: Mapping[str, Iterable[str]] | None = None,
+    fmr: float = 0.01,
+) -> FastAPI:
+    """An ASGI application on a verifier, which the caller closes.
+
+    `api_key` may do everything. `keys` lists further keys for the roles "decide", "admin" and
+    "metrics". `fmr` applies to requests that name none.
+    """
+    for device in verifier.model.devices[:1]:
+        verifier.model.check_fmr(fmr, device)
     app = FastAPI(
         title="keygait",
         version=version("keygait"),
@@ -24,11 +37,19 @@ def create_app(verifier: Verifier, api_key: str) -> FastAPI:
         # A redirect from an empty watch id or name could send a DELETE to the wrong route.
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
+        telemetry=NO_TELEMETRY,
     )
-    app.state.backend = backend = Backend(verifier, api_key)
+    app.state.backend = backend = Backend(verifier, Keys(api_key, keys or {}), fmr)
     explain_errors(app)
     app.add_middleware(backend.monitor.timed)
     app.add_middleware(KeepEscapes)
-    for routes in (people.routes, operations.routes, operations.recorder):
+    # Routes are tried in order, so the busiest come first.
+    for routes in (
+        decision_routes.routes,
+        person_routes.routes,
+        operations.keyed,
+        operations.routes,
+        operations.recorder,
+    ):
         app.include_router(routes)
     return app

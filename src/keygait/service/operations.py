@@ -1,20 +1,24 @@
 """Health, metrics and the browser recorder."""
 
+import asyncio
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from keygait.service.backend import Authorized, Backend
+from keygait.service.backend import Backend
 from keygait.service.problems import refusals
+from keygait.service.routing import ReadMetrics, keyed_router
 
 _RECORDER = Path(__file__).parent / "static" / "recorder.js"
 
+keyed = keyed_router(tags=["operations"])
 routes = APIRouter(tags=["operations"])
 recorder = APIRouter(tags=["operations"])
 
 
+@routes.head("/healthz", include_in_schema=False)
 @routes.get("/healthz", responses=refusals(503))
 async def health(request: Request) -> dict[str, str]:
     """Whether the database answers and the key opens it. Needs no key."""
@@ -23,10 +27,17 @@ async def health(request: Request) -> dict[str, str]:
     return {"status": "ok", "model": backend.verifier.model.id}
 
 
-@routes.get("/metrics", response_class=PlainTextResponse, responses=refusals(401))
-def metrics(backend: Authorized) -> Response:
+@routes.head("/livez", include_in_schema=False)
+@routes.get("/livez")
+async def alive() -> dict[str, str]:
+    """Whether the process answers, whatever the state of the database. Needs no key."""
+    return {"status": "ok"}
+
+
+@keyed.get("/metrics", response_class=PlainTextResponse, responses=refusals(401, 403))
+async def metrics(backend: ReadMetrics) -> Response:
     """Counts and latencies in Prometheus's format, with no names."""
-    return Response(backend.monitor.report(), media_type=CONTENT_TYPE_LATEST)
+    return Response(await asyncio.to_thread(backend.monitor.report), media_type=CONTENT_TYPE_LATEST)
 
 
 @recorder.get(

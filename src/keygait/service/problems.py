@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from keygait.errors import KeygaitError
+from keygait.service.access import ForbiddenError, UnauthorizedError
 from keygait.verifier.errors import (
     IdempotencyConflictError,
     StoreError,
@@ -18,6 +19,9 @@ from keygait.verifier.errors import (
 )
 
 _log = logging.getLogger("keygait")
+
+# FastAPI would hand paths, which hold names, to any global OpenTelemetry provider.
+NO_TELEMETRY: Any = dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False)
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,8 @@ class Problem:
     message: str
 
 
-class UnauthorizedError(KeygaitError):
-    code = "unauthorized"
+class BusyError(KeygaitError):
+    code = "busy"
 
 
 class BodyTooLargeError(KeygaitError):
@@ -38,16 +42,19 @@ class BodyTooLargeError(KeygaitError):
 
 _STATUSES = {
     UnauthorizedError: 401,
+    ForbiddenError: 403,
     UnknownPersonError: 404,
     IdempotencyConflictError: 409,
     BodyTooLargeError: 413,
     ThrottledError: 429,
     StoreError: 503,
+    BusyError: 503,
     KeygaitError: 422,
 }
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
 _DESCRIPTIONS = {
     401: "`unauthorized`: the bearer key is missing or wrong.",
+    403: "`forbidden`: the key lacks the role that this route needs.",
     404: "`unknown_person`: nobody is enrolled under the name.",
     409: "`idempotency_conflict`: the idempotency key was used for another request.",
     413: "`body_too_large`: the body is over the limit.",
@@ -55,7 +62,8 @@ _DESCRIPTIONS = {
     "`too_short`, `wrong_unit`, `coarse_clock`, `key_held_down` or `too_many_samples`: "
     "the sample cannot be enrolled.",
     429: "`throttled` or `locked`: too many failures in a row. See `Retry-After`.",
-    503: "`store_unavailable`, `wrong_key` or `store_damaged`: the store cannot be used.",
+    503: "`store_unavailable`, `wrong_key` or `store_damaged`: the store cannot be used. "
+    "`busy`: too many long requests are waiting.",
 }
 
 
@@ -75,6 +83,8 @@ def explain_errors(app: FastAPI) -> None:
             headers["Retry-After"] = str(error.retry_after)
         elif isinstance(error, UnauthorizedError):
             headers["WWW-Authenticate"] = "Bearer"
+        elif isinstance(error, BusyError):
+            headers["Retry-After"] = "10"
         elif isinstance(error, StoreError):
             # The cause names hosts and paths, and /healthz answers anyone.
             _log.error("%s", error)

@@ -1,7 +1,10 @@
-"""Read a request's sample and names, whatever they hold."""
+"""Read a request's body and names, whatever they hold."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Annotated
-from urllib.parse import unquote_to_bytes
+from urllib.parse import quote, unquote_to_bytes
 
 from fastapi import Request
 from pydantic import AfterValidator
@@ -9,31 +12,47 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.sample import InvalidSampleError, Sample
+from keygait.keystrokes.sample import MAX_KEYSTROKES, InvalidSampleError, Sample
 from keygait.service.problems import BodyTooLargeError
 
 # Room for the longest sample, with Unix times to the microsecond.
 MAX_BODY_BYTES = 4 * 2**20
-# A sample has four. A body of nothing but empty lists would take twenty times its size to parse.
-_MOST_BRACKETS = 1000
+# One for each paste, and some to spare. A body of nothing but empty lists would take twenty times
+# its size to parse.
+_MOST_BRACKETS = MAX_KEYSTROKES + 1000
+_LONG_BODY_BYTES = 2**16
+_long_bodies = ThreadPoolExecutor(1, "keygait-parse")
 
 
-async def read_sample(request: Request) -> Sample:
-    """The body, read as JSON whatever its declared type."""
+async def read_body(request: Request) -> bytes:
     body = bytearray()
-    _limit_size(int(request.headers.get("content-length", 0)))
+    # `int` refuses thousands of digits, even if they are leading zeros.
+    with suppress(ValueError):
+        _limit_size(float(request.headers.get("content-length", 0)))
     try:
         async for chunk in request.stream():
             body += chunk
             _limit_size(len(body))
     except ClientDisconnect:
         raise KeygaitError("the body was cut off") from None
+    return bytes(body)
+
+
+async def read_sample(request: Request) -> Sample:
+    """The body, read as JSON whatever its declared type."""
+    body = await read_body(request)
+    if len(body) < _LONG_BODY_BYTES:
+        return _parse(body)
+    return await asyncio.get_running_loop().run_in_executor(_long_bodies, _parse, body)
+
+
+def _parse(body: bytes) -> Sample:
     if body.count(b"[") + body.count(b"{") > _MOST_BRACKETS:
         raise InvalidSampleError("not a sample: the JSON has too many nested lists or objects")
-    return Sample.from_json(bytes(body))
+    return Sample.from_json(body)
 
 
-def _limit_size(size: int) -> None:
+def _limit_size(size: float) -> None:
     if size > MAX_BODY_BYTES:
         raise BodyTooLargeError(f"the body is larger than {MAX_BODY_BYTES // 2**20} MB")
 
@@ -46,7 +65,9 @@ class KeepEscapes:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            scope["path"] = scope["raw_path"].partition(b"?")[0].decode("latin-1")
+            # ASGI lets a server leave the raw path out. Slashes in names are then lost to us.
+            raw = scope.get("raw_path") or quote(scope["path"], errors="surrogatepass").encode()
+            scope["path"] = raw.partition(b"?")[0].decode("latin-1")
         await self._app(scope, receive, send)
 
 

@@ -1,50 +1,61 @@
 """Run the service as one process or several workers."""
 
+import gc
 import json
+import multiprocessing
 import os
 import secrets
 import signal
 import socket
 import sys
 import tempfile
+import threading
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 
 from keygait.errors import KeygaitError
+from keygait.service import logs
+from keygait.service.access import Role
 from keygait.service.app import create_app
 from keygait.service.monitoring import SHARED_FOLDER
+from keygait.settings import ServiceSettings
 from keygait.verifier import Verifier
 from keygait.verifier.store.private_files import data_folder, write_private
 
+# Together these stay under the ten seconds after which Docker kills a container.
+_GRACE_SECONDS = 5
+_CLOSE_SECONDS = 2
 # Workers are new processes, which take nothing from their parent but its environment.
-_WORKER_SETTINGS = "_KEYGAIT_WORKER"
+_WORKER_PLAN = "_KEYGAIT_WORKER"
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The arguments of each worker's `Verifier`."""
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """What each worker builds: the arguments of its `Verifier`, and those of `create_app`."""
 
-    url: str | None
-    model: Path | None
-    key_file: Path | None
-    throttle: bool
-    adapt: bool
-    watch_idle_seconds: float
+    verifier: dict[str, Any]
+    app: dict[str, Any]
 
 
-def find_api_key() -> tuple[str, Path | None]:
-    """KEYGAIT_API_KEY, or else the key in a file that is made on first use, and that file."""
-    if key := os.environ.get("KEYGAIT_API_KEY", "").strip():
-        return key, None
+def find_keys(settings: ServiceSettings) -> tuple[dict[str, Any], Path | None]:
+    """`create_app`'s keys. If none is set, one is kept in a file, which is returned too."""
+    by_role = {
+        Role.DECIDE: settings.decide_keys,
+        Role.ADMIN: settings.admin_keys,
+        Role.METRICS: settings.metrics_keys,
+    }
+    if (key := settings.api_key.strip()) or any(by_role.values()):
+        return {"api_key": key or None, "keys": by_role}, None
     file = data_folder() / "api.key"
     if not file.exists():
         write_private(file, secrets.token_hex(32) + "\n")
     if not (key := file.read_text("utf-8").strip()):
         raise KeygaitError(f"{file} is empty: delete it, or set KEYGAIT_API_KEY")
-    return key, file
+    return {"api_key": key}, file
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -57,40 +68,72 @@ def listen(host: str, port: int) -> socket.socket:
 
 def run_one(app: FastAPI, listener: socket.socket) -> None:
     """Serve quietly on an open socket until interrupted."""
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none")).run([listener])
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", timeout_graceful_shutdown=_GRACE_SECONDS
+    )
+    uvicorn.Server(config).run([listener])
 
 
-def serve(settings: Settings, api_key: str, host: str, port: int, workers: int) -> None:
+def serve(plan: Plan, settings: ServiceSettings) -> None:
     """Serve until interrupted. Paths hold names, so requests are not logged."""
-    listen(host, port).close()
-    # uvicorn raises the signal again when it has stopped, which would leave the store open.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    listen(settings.host, settings.port).close()
+    signal.signal(signal.SIGTERM, _exit)
     # With workers too, so that a wrong setting is reported once and not by a traceback in each.
-    with Verifier(**asdict(settings)) as verifier:
-        if workers == 1:
-            _run(create_app(verifier, api_key), host, port, workers)
+    with Verifier(**plan.verifier) as verifier:
+        app = create_app(verifier, **plan.app)
+        if settings.workers == 1:
+            _tune_process()
+            _run(app, settings)
             return
         if verifier.in_memory:
             raise KeygaitError("workers cannot share a store in memory: name another with --db")
     with tempfile.TemporaryDirectory(prefix="keygait-metrics-") as metrics:
         os.environ.setdefault(SHARED_FOLDER, metrics)
-        os.environ[_WORKER_SETTINGS] = json.dumps([asdict(settings), api_key], default=os.fspath)
-        _run(f"{__name__}:{_worker.__name__}", host, port, workers)
+        os.environ[_WORKER_PLAN] = json.dumps(asdict(plan), default=os.fspath)
+        _run(f"{__name__}:{_worker.__name__}", settings)
 
 
-def _run(app: FastAPI | str, host: str, port: int, workers: int) -> None:
+def _run(app: FastAPI | str, settings: ServiceSettings) -> None:
     uvicorn.run(
         app,
         factory=isinstance(app, str),
-        host=host,
-        port=port,
-        workers=workers,
+        host=settings.host,
+        port=settings.port,
+        workers=settings.workers,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+        log_config=logs.configuration(settings.log_format),
         access_log=False,
         server_header=False,
         ws="none",
     )
 
 
+def _exit(*_: object) -> None:
+    """uvicorn raises SIGTERM again when it has stopped. Close the store, unless it hangs."""
+    limit = threading.Timer(_CLOSE_SECONDS, os._exit, [0])
+    limit.daemon = True
+    limit.start()
+    sys.exit()
+
+
+def _tune_process() -> None:
+    # Start-up's objects live for ever, so the garbage collector need not visit them.
+    gc.freeze()
+    # A verification gives up the interpreter's lock dozens of times. Beside a long sample, it
+    # would wait Python's usual 5 ms for each return.
+    sys.setswitchinterval(0.0005)
+
+
 def _worker() -> FastAPI:
-    settings, api_key = json.loads(os.environ[_WORKER_SETTINGS])
-    return create_app(Verifier(**settings), api_key)
+    plan = Plan(**json.loads(os.environ[_WORKER_PLAN]))
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    app = create_app(Verifier(**plan.verifier), **plan.app)
+    _tune_process()
+    return app
+
+
+def _stop_with_parent() -> None:
+    """A worker whose parent was killed would otherwise keep the port from the next start."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)

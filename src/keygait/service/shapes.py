@@ -3,44 +3,29 @@
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, Literal
 
-from fastapi import Header, Path
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Header, Path, Query
+from pydantic import TypeAdapter
 
-from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES
+from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES, MAX_LABEL_LENGTH
 from keygait.service.requests import Segment
-from keygait.verifier import Decision, Enrolment, Erasure, Person, Result, WatchResult
+from keygait.verifier import Candidate, Decision, Enrolment, Erasure, Person, Result, WatchResult
 from keygait.verifier.store.sealed import MAX_NAME
 
 _TEXT = f"Any text of up to {MAX_NAME:,} characters, percent-encoded."
 Name = Annotated[Segment, Path(description=f"An opaque id. {_TEXT}", examples=["user-1"])]
-WatchId = Annotated[
-    Segment, Path(alias="id", description=f"Names a session. {_TEXT}", examples=["session-1"])
-]
+WatchId = Annotated[Segment, Path(description=f"Names a session. {_TEXT}", examples=["session-1"])]
 IdempotencyKey = Annotated[
     str | None,
     Header(description="A retry with the same key, within an hour, gets the first answer."),
 ]
-
-
-class _Query(BaseModel):
-    # A misspelt rate must not fall back to a laxer default.
-    model_config = ConfigDict(extra="forbid")
-
-
-class VerifyQuery(_Query):
-    fmr: float = Field(0.01, gt=0, lt=1, description="The share of impostors who may match.")
-
-
-class AutoQuery(VerifyQuery):
-    new_device: bool = Field(
-        False, description="Enrol this kind of device although the other kind is enrolled."
-    )
-
-
-class WatchQuery(_Query):
-    false_alarms: float = Field(
-        1.0, gt=0, description="Alarms in 10,000 keystrokes of the enrolled person."
-    )
+Fmr = Annotated[
+    float | None,
+    Query(
+        gt=0,
+        lt=1,
+        description="The share of impostors who may match. Default: KEYGAIT_FMR, or 0.01.",
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -70,6 +55,7 @@ def _column(description: str, kind: str | list[str], **limits: int) -> dict[str,
     return {"type": ["array", "null"], "description": description, "items": items, **sizes}
 
 
+_LABEL = {"type": ["string", "null"], "minLength": 1, "maxLength": MAX_LABEL_LENGTH}
 # `Sample` validates the body, so that the service and the library refuse the same things.
 _SAMPLE_SCHEMA = {
     "title": "Sample",
@@ -84,6 +70,22 @@ _SAMPLE_SCHEMA = {
             "Its browser keyCode, or null.", ["integer", "null"], minimum=0, maximum=255
         ),
         "device": {"enum": list(DEVICES), "default": "physical"},
+        "fixed_text": {
+            "description": "Names a text that is typed the same way each time, such as "
+            "`password`. One label, or one for each keystroke with null for free typing.",
+            "anyOf": [_LABEL, {"type": "array", "items": _LABEL, "maxItems": MAX_KEYSTROKES}],
+        },
+        "pastes": {
+            "description": "`[at_ms, characters]` for each time that text arrived untyped.",
+            "type": ["array", "null"],
+            "maxItems": MAX_KEYSTROKES,
+            "items": {
+                "type": "array",
+                "prefixItems": [{"type": "number"}, {"type": "integer", "minimum": 1}],
+                "minItems": 2,
+                "maxItems": 2,
+            },
+        },
     },
 }
 _PRESSES = [0, 142, 251, 398, 561, 690, 873, 985, 1160, 1302, 1419, 1633, 1748, 1921, 2034, 2215]
@@ -121,10 +123,12 @@ _EXAMPLES: dict[str, Any] = {
         failures=0,
     ),
     "erased": Erasure(3),
+    "found": [Candidate("user-1", Decision.MATCH, 4.1, 1.6)],
 }
 
 
 def examples(*names: str) -> dict[int | str, dict[str, Any]]:
     """Show these answers in OpenAPI."""
-    shown = {name: {"value": asdict(_EXAMPLES[name])} for name in names}
+    as_json = TypeAdapter[Any](Any).dump_python
+    shown = {name: {"value": as_json(_EXAMPLES[name], mode="json")} for name in names}
     return {200: {"content": {"application/json": {"examples": shown}}}}

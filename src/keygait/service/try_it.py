@@ -14,7 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from keygait.keystrokes.sample import Device, Sample
 from keygait.service import operations
-from keygait.service.problems import explain_errors
+from keygait.service.problems import NO_TELEMETRY, explain_errors
 from keygait.service.requests import read_sample
 from keygait.verifier import Candidate, Enrolment, Result, Verifier, WatchResult
 
@@ -31,7 +31,7 @@ Typed = Annotated[Sample, Depends(read_sample)]
 
 def create_page(verifier: Verifier) -> FastAPI:
     """The page, as an application of its own."""
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
     explain_errors(app)
     app.middleware("http")(_own_page_only)
     # A site that points its own name at loopback would otherwise count as the page.

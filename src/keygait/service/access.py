@@ -1,0 +1,68 @@
+"""API keys, and what each may do."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+
+from keygait.errors import KeygaitError
+
+
+class Role(StrEnum):
+    """No role includes another. A key that needs two is listed under both."""
+
+    DECIDE = "decide"
+    ADMIN = "admin"
+    METRICS = "metrics"
+
+
+class UnauthorizedError(KeygaitError):
+    code = "unauthorized"
+
+
+class ForbiddenError(KeygaitError):
+    code = "forbidden"
+
+
+class Keys:
+    """The valid keys. `api_key` has every role; `by_role` lists any number of keys for each.
+
+    Only hashes are kept and compared, so the time of a look-up says nothing about a key.
+    """
+
+    def __init__(self, api_key: str | None, by_role: Mapping[str, Iterable[str]]) -> None:
+        self._hashes: dict[Role, set[bytes]] = {role: set() for role in Role}
+        for role, keys in by_role.items():
+            if role not in self._hashes or isinstance(keys, str):
+                raise KeygaitError(f"keys maps a role ({', '.join(Role)}) to a list of API keys")
+            self._hashes[Role(role)].update(map(_checked_hash, keys))
+        if api_key is not None or not any(self._hashes.values()):
+            for hashes in self._hashes.values():
+                hashes.add(_checked_hash(api_key))
+
+    def require(self, role: Role, key: bytes) -> bytes:
+        """The hash of a key that has the role. Any other key raises."""
+        offered = _hash(key)
+        if offered in self._hashes[role]:
+            return offered
+        if any(offered in hashes for hashes in self._hashes.values()):
+            raise ForbiddenError(f"this needs a key with the role `{role}`")
+        raise UnauthorizedError("send the service's API key as `Authorization: Bearer KEY`")
+
+    def hashes(self, role: Role) -> frozenset[bytes]:
+        return frozenset(self._hashes[role])
+
+
+def bearer_key(authorization: str) -> bytes:
+    """The key in an Authorization header, or nothing."""
+    scheme, _, key = authorization.partition(" ")
+    return key.encode("latin-1") if scheme.lower() == "bearer" else b""
+
+
+def _checked_hash(key: object) -> bytes:
+    if not isinstance(key, str) or not key.strip():
+        raise KeygaitError("the API key must be text, and not empty")
+    return _hash(key.strip().encode())
+
+
+def _hash(key: bytes) -> bytes:
+    return hashlib.sha256(key.strip()).digest()

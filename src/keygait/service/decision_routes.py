@@ -1,0 +1,136 @@
+"""The routes that an application calls as people type."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Request
+
+from keygait.service.problems import refusals
+from keygait.service.requests import read_sample
+from keygait.service.routing import Decide, keyed_router
+from keygait.service.shapes import (
+    SAMPLE_BODY,
+    AutoEnrolment,
+    AutoResult,
+    Fmr,
+    IdempotencyKey,
+    Name,
+    WatchEnd,
+    WatchId,
+    examples,
+)
+from keygait.verifier import Candidate, Enrolment, Result, WatchResult
+
+routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
+
+
+@routes.post(
+    "/people/{name}/verify",
+    openapi_extra=SAMPLE_BODY,
+    responses=examples("match", "no_match", "inconclusive") | refusals(409, 413, 429),
+)
+async def verify(
+    backend: Decide,
+    request: Request,
+    name: Name,
+    fmr: Fmr = None,
+    idempotency_key: IdempotencyKey = None,
+) -> Result:
+    """Decide whether a sample is this person's.
+
+    An inconclusive result has a stable `code`, such as `too_short`, `replay` or `not_enrolled`.
+    """
+    sample = await read_sample(request)
+    call = partial(
+        backend.verifier.verify, name, sample, fmr or backend.fmr, idempotency_key=idempotency_key
+    )
+    return await backend.weigh(sample, call)
+
+
+@routes.post(
+    "/people/{name}/samples",
+    openapi_extra=SAMPLE_BODY,
+    responses=examples("enrolled") | refusals(409, 413),
+)
+async def enrol(
+    backend: Decide, request: Request, name: Name, idempotency_key: IdempotencyKey = None
+) -> Enrolment:
+    """Enrol one sample. Send only typing that something else vouches for."""
+    sample = await read_sample(request)
+    call = partial(backend.verifier.enrol, name, sample, idempotency_key=idempotency_key)
+    return await backend.weigh(sample, call)
+
+
+@routes.post(
+    "/people/{name}/auto",
+    openapi_extra=SAMPLE_BODY,
+    responses=examples("enrolling", "verifying") | refusals(409, 413, 429),
+)
+async def auto(
+    backend: Decide,
+    request: Request,
+    name: Name,
+    fmr: Fmr = None,
+    new_device: Annotated[
+        bool, Query(description="Enrol this kind of device although the other kind is enrolled.")
+    ] = False,
+    idempotency_key: IdempotencyKey = None,
+) -> AutoEnrolment | AutoResult:
+    """Enrol until the person has five samples, and from then on verify. `action` says which."""
+    sample = await read_sample(request)
+    call = partial(
+        backend.verifier.auto,
+        name,
+        sample,
+        fmr or backend.fmr,
+        new_device=new_device,
+        idempotency_key=idempotency_key,
+    )
+    answer = await backend.weigh(sample, call)
+    return (AutoResult if isinstance(answer, Result) else AutoEnrolment)(**asdict(answer))
+
+
+@routes.post(
+    "/people/{name}/watches/{id}",
+    openapi_extra=SAMPLE_BODY,
+    responses=examples("quiet", "alarm") | refusals(404, 409, 413),
+)
+async def watch(
+    backend: Decide,
+    request: Request,
+    name: Name,
+    id: WatchId,
+    false_alarms: Annotated[
+        float, Query(gt=0, description="Alarms in 10,000 keystrokes of the enrolled person.")
+    ] = 1.0,
+    idempotency_key: IdempotencyKey = None,
+) -> WatchResult:
+    """Add ten keystrokes or more to a continuous check, starting it if it is new or has expired."""
+    sample = await read_sample(request)
+    call = partial(
+        backend.verifier.watch, name, id, sample, false_alarms, idempotency_key=idempotency_key
+    )
+    return await backend.weigh(sample, call)
+
+
+@routes.delete("/people/{name}/watches/{id}", responses=examples("ended") | refusals(404))
+async def end_watch(backend: Decide, name: Name, id: WatchId) -> WatchEnd:
+    """End a continuous check, and lower its alarm."""
+    return WatchEnd(await backend.run(backend.verifier.end_watch, name, id))
+
+
+@routes.post("/identify", openapi_extra=SAMPLE_BODY, responses=examples("found") | refusals(413))
+async def identify(
+    backend: Decide,
+    request: Request,
+    fmr: Fmr = None,
+    top: Annotated[int, Query(ge=1, le=100, description="How many people to list.")] = 5,
+) -> list[Candidate]:
+    """List the people whom a sample is most like, best first. Nothing is stored.
+
+    `fmr` holds for each person apart, so among n people expect n * fmr false matches.
+    """
+    sample = await read_sample(request)
+    call = partial(backend.verifier.identify, sample, fmr or backend.fmr, top)
+    return await backend.run_long(call)
