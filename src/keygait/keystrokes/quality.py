@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from keygait.keystrokes.features import SHORTEST_HOLD_MS
 from keygait.keystrokes.keycodes import CANONICAL, UNKNOWN
 from keygait.keystrokes.sample import Sample
 
@@ -65,62 +64,21 @@ def has_touch_holds(holds: ArrayLike) -> bool:
     """Whether keys come up sooner than fingers lift, as on a phone. NaN is an unknown hold."""
     known = np.asarray(holds, np.float64)
     known = known[~np.isnan(known)]
-    return len(known) >= _ENOUGH_HOLDS and _quantile(known, 0.5) < TOUCH_HOLD_MS
+    return len(known) >= _ENOUGH_HOLDS and quantile(known, 0.5) < TOUCH_HOLD_MS
 
 
-def as_typed(sample: Sample) -> Sample:
-    """The sample, or its touch form if it claims a physical keyboard but has a phone's holds.
-
-    Holds that are nearly all too short to use already count as missing, and change nothing.
-    """
-    holds = sample.holds
-    if sample.device == "touch" or not has_touch_holds(holds):
-        return sample
-    if np.count_nonzero(holds >= SHORTEST_HOLD_MS) <= 0.1 * len(sample):
-        return sample
-    return Sample(sample.press, None, sample.codes, "touch", sample.fixed_text, sample.pastes)
-
-
-def unfamiliar(sample: Sample) -> Fault | None:
-    """Why a physical keyboard's timings are unlike any that thresholds were set on, if they are.
-
-    Whatever gives everyone the same timings makes everyone alike, so impostors would pass.
-    """
-    if sample.device == "touch" or len(sample) < _ENOUGH_TO_JUDGE:
-        return None
-    holds = sample.holds
-    return _constant_holds(holds[holds >= SHORTEST_HOLD_MS]) or _bursts(sample)
-
-
-def _constant_holds(holds: NDArray[np.float64]) -> Fault | None:
-    if len(holds) < _ENOUGH_TO_JUDGE - 1:
-        return None
-    # The fewer the holds, the likelier a steady hand keeps them close by chance.
-    if _quantile(holds, 0.95) - _quantile(holds, 0.05) > min(12, len(holds) / 3):
-        return None
-    return Fault(
-        "constant_holds",
-        "every key is held for the same time, which no finger does: a remote desktop, a key "
-        "remapper or a script may be making up the releases",
-    )
-
-
-def _bursts(sample: Sample) -> Fault | None:
-    return None
-
-
-def _quantile(values: NDArray[np.float64], share: float) -> float:
+def quantile(values: NDArray[np.float64], share: float) -> float:
     # `np.quantile` alone would take longer than all the checks together.
     rank = int(share * len(values))
     return float(np.partition(values, rank)[rank])
 
 
 def _wrong_unit(sample: Sample, gaps: NDArray[np.float64]) -> Fault | None:
-    usual = _quantile(gaps, 0.5)
+    usual = quantile(gaps, 0.5)
     if usual > _SLOWEST_GAP_MS:
         unit = "nanoseconds" if usual > _NANOSECOND_GAP else "microseconds"
         return Fault("wrong_unit", f"the times look like {unit}; they must be milliseconds")
-    if 0 < _quantile(gaps, 0.75) < _FASTEST_GAP_MS:
+    if 0 < quantile(gaps, 0.75) < _FASTEST_GAP_MS:
         return Fault(
             "wrong_unit",
             "too fast for a person: the times look like seconds; they must be milliseconds",
@@ -137,7 +95,7 @@ def _coarse_clock(sample: Sample) -> Fault | None:
     times = np.sort(np.concatenate([sample.press, sample.release[~np.isnan(sample.release)]]))
     steps = times[1:] - times[:-1]
     steps = steps[steps > 1]
-    shortest, long = (steps.min(), _quantile(steps, 0.75)) if len(steps) else (0.0, 0.0)
+    shortest, long = (steps.min(), quantile(steps, 0.75)) if len(steps) else (0.0, 0.0)
     # Rounding leaves the number of ticks in a long pause in doubt.
     steps = steps[steps <= max(16 * shortest, long)]
     # The shortest interval is one tick or a few. A tick need not be whole milliseconds.
@@ -165,6 +123,6 @@ def _one_key(codes: NDArray[np.uint8]) -> Fault | None:
 
 def _auto_repeat(codes: NDArray[np.uint8], gaps: NDArray[np.float64]) -> Fault | None:
     """Judged by rhythm, since the keys may be unknown."""
-    steady = (np.abs(gaps - _quantile(gaps, 0.5)) <= _REPEAT_JITTER_MS) & (gaps < _SLOW_REPEAT_MS)
+    steady = (np.abs(gaps - quantile(gaps, 0.5)) <= _REPEAT_JITTER_MS) & (gaps < _SLOW_REPEAT_MS)
     repeats = (codes[1:] == codes[:-1]) & (steady | (gaps < _FAST_REPEAT_MS))
     return _HELD_DOWN if np.count_nonzero(repeats) > 0.7 * len(gaps) else None
