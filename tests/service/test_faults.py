@@ -20,9 +20,10 @@ import pytest
 from keygait import Verifier
 from keygait.service import backend
 from keygait.verifier import WatchResult
+from keygait.verifier.store.deadline import check_deadline
 from keygait.verifier.store.sealed import Store
 from tests.service.clients import API_KEY, client_of, post, served
-from tests.stores import OWNER, enrolment, only_sqlite, postgres_server
+from tests.stores import OWNER, contents, enrolment, only_sqlite, postgres_server
 from tests.toy_models import toy_model
 from tests.typists import typing
 
@@ -205,3 +206,40 @@ def test_a_store_that_hangs_gives_503(verifier, monkeypatch):
                 thawed.set()
         assert client.get("/healthz").is_success
         assert post(client, "ann/verify", typing(OWNER, 11)).json()["decision"] == "match"
+
+
+def test_a_request_that_timed_out_stores_nothing(verifier, url, monkeypatch):
+    thawed, finished, seal = threading.Event(), threading.Event(), Store.seal
+    before, enrol = contents(url), verifier.enrol
+
+    def watched(*arguments, **options):
+        try:
+            return enrol(*arguments, **options)
+        finally:
+            finished.set()
+
+    monkeypatch.setattr(verifier, "enrol", watched)
+    monkeypatch.setattr(backend, "REQUEST_SECONDS", 0.5)
+    monkeypatch.setattr(Store, "seal", lambda *row: thawed.wait() and seal(*row))
+    with client_of(verifier) as client:
+        answer = post(client, "bob/samples", typing(OWNER, 10))
+        thawed.set()
+    assert (answer.status_code, answer.json()["code"]) == (503, "store_unavailable")
+    assert finished.wait(60)
+    assert contents(url) == before
+
+
+@only_sqlite
+def test_a_commit_that_hangs_is_not_reported_as_undone(verifier, monkeypatch):
+    thawed = threading.Event()
+
+    def hang(_):
+        check_deadline(committing=True)
+        thawed.wait()
+
+    monkeypatch.setattr(verifier, "unlock", hang)
+    monkeypatch.setattr(backend, "REQUEST_SECONDS", 0.5)
+    with client_of(verifier) as client:
+        answer = client.post("/v1/people/ann/unlock")
+        thawed.set()
+    assert (answer.status_code, answer.json()["code"]) == (503, "commit_unconfirmed")

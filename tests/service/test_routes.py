@@ -5,7 +5,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from keygait import KeygaitError, Sample
+from keygait import KeygaitError, Sample, Verifier
 from keygait.service.app import create_app
 from keygait.service.try_it import create_page
 from tests.service.clients import API_KEY, AUTHORIZED, client_of, filled, operations, post
@@ -251,3 +251,14 @@ def test_no_name_reaches_a_global_tracer(verifier, monkeypatch):
 
 def test_the_probes_answer_head(client):
     assert [client.head(path).status_code for path in ("/healthz", "/livez")] == [200, 200]
+
+
+def test_health_says_which_thresholds_are_live(client, verifier):
+    health = client.get("/healthz").json()
+    assert (health["model"], health["fmr"]) == (verifier.model.id, 0.01)
+    with Verifier("sqlite://") as usual:
+        bundled = client_of(usual).get("/healthz").json()
+    ours, theirs = health["thresholds"][0], bundled["thresholds"][0]
+    assert (ours["device"], ours["text"]) == (theirs["device"], "free") == ("physical", "free")
+    assert (ours["source"], theirs["source"]) == ("custom", "bundled")
+    assert ours["id"] != theirs["id"]

@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 from keygait.keystrokes.sample import Sample
 from keygait.service.access import Keys
 from keygait.service.monitoring import Monitor
-from keygait.service.problems import BusyError
-from keygait.verifier import Enrolment, Result, StoreError, Verifier, WatchResult
+from keygait.service.problems import BusyError, UnconfirmedError
+from keygait.service.thresholds import describe_thresholds
+from keygait.verifier import Deadline, Enrolment, Result, StoreError, Verifier, WatchResult
 from keygait.verifier.store.database import CONNECTIONS
 
 REQUEST_SECONDS = 15
+COMMIT_SECONDS = 10
 HEALTH_SECONDS = 4
 LONG_KEYSTROKES = 2000
 MOST_LONG_CALLS = 64
@@ -29,7 +31,7 @@ class Backend:
 
     def __init__(self, verifier: Verifier, keys: Keys, fmr: float) -> None:
         self.verifier, self.keys, self.fmr = verifier, keys, fmr
-        self.monitor = Monitor()
+        self.monitor, self.thresholds = Monitor(), describe_thresholds(verifier.model)
         # There is a connection for each thread, so no kind of call waits for another kind.
         # SQLite takes one writer at a time, and more threads would only fight for the interpreter.
         deciding = 1 if verifier._store.database.is_sqlite else CONNECTIONS - _ADMIN_THREADS - 2
@@ -59,7 +61,7 @@ class Backend:
         return outcome
 
     async def check(self) -> None:
-        """Raise `StoreError` unless the store can be used."""
+        """Raise `StoreError` unless the store can be read and written."""
         await _within(HEALTH_SECONDS, self._health_thread, self.verifier.check)
 
     @asynccontextmanager
@@ -76,8 +78,26 @@ class Backend:
 
 async def _within(seconds: float, threads: Executor, call: Callable[[], Answer]) -> Answer:
     """A database that hangs keeps its connections open, so no driver reports it."""
+    deadline = Deadline(seconds)
+
+    def work() -> Answer:
+        with deadline:
+            return call()
+
+    running = asyncio.get_running_loop().run_in_executor(threads, work)
     try:
-        async with asyncio.timeout(seconds):
-            return await asyncio.get_running_loop().run_in_executor(threads, call)
-    except TimeoutError:
-        raise StoreError(f"the store did not answer within {seconds} s") from None
+        await asyncio.wait([running], timeout=seconds)
+        if not running.done() and deadline.abandon():
+            raise StoreError(f"the store did not answer within {seconds} s")
+        if not running.done():
+            await asyncio.wait([running], timeout=min(seconds, COMMIT_SECONDS))
+        if not running.done():
+            raise UnconfirmedError(
+                "the database did not confirm its commit, so the change may have been stored: "
+                "retry with the same Idempotency-Key"
+            )
+        return running.result()
+    finally:
+        # Also when the service is stopping, and gives up on the request.
+        deadline.abandon()
+        running.cancel()

@@ -1,6 +1,7 @@
 """Health, metrics and the browser recorder."""
 
 import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -10,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from keygait.service.backend import Backend
 from keygait.service.problems import refusals
 from keygait.service.routing import ReadMetrics, keyed_router
+from keygait.service.thresholds import Thresholds
 
 _RECORDER = Path(__file__).parent / "static" / "recorder.js"
 
@@ -18,13 +20,31 @@ routes = APIRouter(tags=["operations"])
 recorder = APIRouter(tags=["operations"])
 
 
+@dataclass(frozen=True)
+class Health:
+    """`model` names the network, and `revision` the whole bundle. `fmr` is the default rate."""
+
+    status: str
+    model: str
+    revision: str
+    fmr: float
+    thresholds: list[Thresholds]
+
+
 @routes.head("/healthz", include_in_schema=False)
 @routes.get("/healthz", responses=refusals(503))
-async def health(request: Request) -> dict[str, str]:
-    """Whether the database answers and the key opens it. Needs no key."""
+async def health(request: Request) -> Health:
+    """Whether the database takes writes and the key opens it, and what decides. Needs no key."""
     backend: Backend = request.app.state.backend
     await backend.check()
-    return {"status": "ok", "model": backend.verifier.model.id}
+    verifier = backend.verifier
+    return Health(
+        "ok",
+        verifier.model.id,
+        verifier.model.revision,
+        backend.fmr,
+        backend.thresholds,
+    )
 
 
 @routes.head("/livez", include_in_schema=False)

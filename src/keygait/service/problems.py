@@ -36,6 +36,10 @@ class BusyError(KeygaitError):
     code = "busy"
 
 
+class UnconfirmedError(KeygaitError):
+    code = "commit_unconfirmed"
+
+
 class BodyTooLargeError(KeygaitError):
     code = "body_too_large"
 
@@ -49,6 +53,7 @@ _STATUSES = {
     ThrottledError: 429,
     StoreError: 503,
     BusyError: 503,
+    UnconfirmedError: 503,
     KeygaitError: 422,
 }
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
@@ -63,7 +68,8 @@ _DESCRIPTIONS = {
     "the sample cannot be enrolled.",
     429: "`throttled` or `locked`: too many failures in a row. See `Retry-After`.",
     503: "`store_unavailable`, `wrong_key` or `store_damaged`: the store cannot be used. "
-    "`busy`: too many long requests are waiting.",
+    "`busy`: too many long requests are waiting. "
+    "`commit_unconfirmed`: the database hung in its commit, so the change may be stored.",
 }
 
 

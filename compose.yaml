@@ -1,0 +1,52 @@
+# keygait on PostgreSQL. It needs three secrets in .env: docs/deployment.md shows how to make them.
+services:
+  keygait:
+    build: .
+    image: keygait
+    restart: unless-stopped
+    depends_on:
+      postgres:
+        condition: service_healthy
+    # Plain HTTP, so only this machine can reach it. Put a proxy with TLS in front.
+    ports:
+      - 127.0.0.1:8000:8000
+    environment:
+      KEYGAIT_DB: postgresql://keygait@postgres/keygait
+      PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+      KEYGAIT_ENCRYPTION_KEY: ${KEYGAIT_ENCRYPTION_KEY:?set it in .env}
+      KEYGAIT_API_KEY: ${KEYGAIT_API_KEY:-}
+      KEYGAIT_ADMIN_KEYS: ${KEYGAIT_ADMIN_KEYS:-}
+      KEYGAIT_DECIDE_KEYS: ${KEYGAIT_DECIDE_KEYS:-}
+      KEYGAIT_METRICS_KEYS: ${KEYGAIT_METRICS_KEYS:-}
+      KEYGAIT_FMR: ${KEYGAIT_FMR:-}
+      KEYGAIT_HISTORY_DAYS: ${KEYGAIT_HISTORY_DAYS:-}
+      KEYGAIT_SHADOW: ${KEYGAIT_SHADOW:-}
+      KEYGAIT_WORKERS: ${KEYGAIT_WORKERS:-2}
+    volumes:
+      - keygait:/var/lib/keygait
+    read_only: true
+    tmpfs:
+      - /tmp
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+
+  postgres:
+    image: docker.io/library/postgres:17
+    restart: unless-stopped
+    # A replica that vanishes in a transaction must not keep a person's row locked.
+    command: postgres -c idle_in_transaction_session_timeout=120s
+    environment:
+      POSTGRES_USER: keygait
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: pg_isready --host 127.0.0.1 --username keygait
+      interval: 5s
+      retries: 12
+
+volumes:
+  keygait:
+  postgres:
