@@ -47,7 +47,7 @@ def compare(cli, tmp_path, monkeypatch):
     def run(*arguments, draw=False):
         with monkeypatch.context() as patch:
             if not draw:
-                patch.setattr("keygait.research.reports.study_page._images", lambda *_: {})
+                patch.setattr("keygait.research.reports.study_files.write_figures", lambda *_: {})
             return cli("compare", *arguments, "--data", ".", "--out", "out")
 
     return run

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 commands = typer.Typer()
+_PAIRS_PRINTED = 28
 
 
 @commands.command()
@@ -62,6 +63,10 @@ def compare(
     dev_only: Annotated[
         bool, typer.Option("--dev-only", help="Leave the test people unscored, to choose settings.")
     ] = False,
+    seeds: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, help="Run each system that takes a seed this many times."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run systems on the same trials and write a report. A rerun skips those that finished."""
@@ -72,18 +77,22 @@ def compare(
 
     recipe = Path(names.pop(0)) if names[0].lower().endswith(".toml") else None
     out = out or Path("runs", recipe.stem if recipe else "compare")
-    study = read_study(recipe, names, data, overrides or ())
+    study = read_study(recipe, names, data, [*(overrides or ()), *[f"seeds={seeds}"] * bool(seeds)])
     summary = write_study(run_study(study, out, dev_only=dev_only), out)
     if as_json:
         print_json(summary)
     else:
         print(printable(wording.protocol(summary)), end="\n\n")
         _print_frame(tables.error_rates(summary))
-        for question in summary["questions"]:
-            if question["differences"]:
-                print(f"\n{printable(question['ask'])}")
-                _print_frame(tables.differences(question["differences"]))
-        print(f"\nWrote {printable(str(out / PAGE))}")
+        asked = [(it["ask"], it["differences"]) for it in tables.own_questions(summary).values()]
+        if not asked and 0 < len(summary["pairs"]) <= _PAIRS_PRINTED:
+            asked = [("Every pair", summary["pairs"])]
+        for title, pairs in asked:
+            print(f"\n{printable(title)}")
+            _print_frame(tables.differences(summary, pairs))
+        if conclusion := wording.conclusion(summary):
+            print(f"\n{printable(conclusion)}")
+        print(f"\nWrote {printable(str(out / PAGE))}, with scores, tables and figures beside it")
     for note in wording.cautions(summary):
         print(f"warning: {printable(note)}", file=sys.stderr)
     if summary["broken"]:

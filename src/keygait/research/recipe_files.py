@@ -1,5 +1,6 @@
 """Read a recipe: a TOML file that says what to train, on which tables, and for how long."""
 
+import csv
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -63,7 +64,8 @@ def _override(fields: dict[str, Any], override: str) -> None:
     name, equals, text = override.partition("=")
     if not equals:
         raise KeygaitError(f"expected FIELD=VALUE, such as schedule.steps=100; got {override!r}")
-    *tables, last = name.strip().split(".")
+    # As in TOML, quotes let a name hold a dot: systems."mine.py:Class".size=3.
+    *tables, last = next(csv.reader([name.strip()], delimiter=".")) or [""]
     for table in tables:
         fields = fields.setdefault(table, {})
         if not isinstance(fields, dict):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
@@ -34,6 +35,11 @@ class Trials(Generic[Access]):
         """The genuine and the impostor scores of a [person, probe] matrix, a row a person."""
         rows = len(self.people)
         return scores[self.genuine].reshape(rows, -1), scores[self.impostor].reshape(rows, -1)
+
+    @cached_property
+    def impostors(self) -> NDArray[np.intp]:
+        """Whose probe each impostor trial uses, in the shape that `split` gives."""
+        return self.split(np.broadcast_to(self.owners, self.impostor.shape))[1]
 
     def embedded(self, embed: Callable[[list[Access]], Iterable[Embedding]]) -> "Trials[Embedding]":
         """The same trials, after one call of `embed` on all the accesses."""

@@ -3,11 +3,12 @@
 `A@t-norm` wraps A, and `A+B` fuses; `@` binds more tightly.
 """
 
+import difflib
 import hashlib
+import inspect
 import json
 import time
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from typing import Any
 
 from keygait.errors import KeygaitError
@@ -20,7 +21,9 @@ from keygait.research.systems.registry import (
     build_system,
     is_bundle_path,
     is_own_file,
+    system_class,
 )
+from keygait.research.systems.revision import code_digest
 from keygait.research.systems.system import System
 from keygait.research.systems.wrappers.fused import Fused
 from keygait.research.systems.wrappers.normalised import Method, Normalised
@@ -44,9 +47,9 @@ class Entrant:
     parts: list["Entrant"] = field(default_factory=list)
     fit_seconds: float | None = None
 
-    def fingerprint(self, cast: Cast) -> str:
-        inner = [part.fingerprint(cast) for part in self.parts]
-        deciding = [version("keygait"), cast.digest, self.definition, inner]
+    def fingerprint(self, setting: str) -> str:
+        """Names the scores. `setting` names whatever else decides them, such as the data."""
+        deciding = [setting, self.definition, [part.fingerprint(setting) for part in self.parts]]
         text = json.dumps(deciding, sort_keys=True, default=str)
         return hashlib.sha256(text.encode()).hexdigest()[:20]
 
@@ -64,13 +67,19 @@ class Entrant:
 
 
 class Entrants:
-    """Builds every plain system at once, so that a wrong name or setting stops no long work."""
+    """Builds every plain system at once, so that a wrong name or setting stops no long work.
 
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    `later_seed` is added to the seed of every system that has one.
+    """
+
+    def __init__(self, study: Study, later_seed: int = 0) -> None:
+        self._study, self._later_seed = study, later_seed
         self._built: dict[str, Entrant] = {}
         for name in study.names:
             self._check(name)
+        for name, settings in study.systems.items():
+            if name not in self._built:
+                self._check_unused(name, settings)
 
     def entrant(self, name: str, cast: Cast) -> Entrant:
         if name not in self._built:
@@ -96,6 +105,17 @@ class Entrants:
         if not parts and name not in self._built:
             self._built[name] = self._plain(name)
 
+    def _check_unused(self, name: str, settings: dict[str, Any]) -> None:
+        """A recipe may define more systems than are run, but an override must have an effect."""
+        if name in self._study.overridden:
+            hints = difflib.get_close_matches(name, self._built, 1)
+            raise KeygaitError(
+                f"--set names the system {name!r}, which is not compared."
+                + "".join(f" Did you mean {hint}?" for hint in hints)
+            )
+        if "system" not in settings and name not in SYSTEMS and not set(name) & set("/\\:"):
+            system_class(name)
+
     def _plain(self, name: str) -> Entrant:
         settings = dict(self._study.systems.get(name, {}))
         kind = str(settings.pop("system", name))
@@ -103,13 +123,19 @@ class Entrants:
         if self._study.data.speech and typing_only:
             raise KeygaitError(f"{kind} reads keystrokes only, and this study is of speech")
         system = build_system(kind, settings)
+        if self._later_seed and (seed := inspect.signature(type(system)).parameters.get("seed")):
+            first = settings.get("seed", seed.default)
+            settings["seed"] = (first if isinstance(first, int) else 0) + self._later_seed
+            system = build_system(kind, settings)
         return Entrant(system, {"system": kind, "settings": settings, "revision": system.revision})
 
 
 def _wrapped(wrapper: str, parts: list[Entrant], cast: Cast) -> Entrant:
     systems = [part.system for part in parts]
     if wrapper not in _METHODS:
-        return Entrant(Fused(systems, cast.trials["dev"]), {"system": wrapper}, parts)
+        fused = Fused(systems, cast.trials["dev"])
+        return Entrant(fused, {"system": wrapper, "revision": code_digest(Fused)}, parts)
     top = {"as-norm": cast.data.cohort_top, "crowd-norm": cast.data.crowd_top}.get(wrapper)
     system = Normalised(systems[0], cast.groups.cohort, _METHODS[wrapper], top, cast.data.enrol)
-    return Entrant(system, {"system": wrapper, "top": top}, parts)
+    definition = {"system": wrapper, "top": top, "revision": code_digest(Normalised)}
+    return Entrant(system, definition, parts)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from keygait import metrics
 from keygait.research.protocols.runner import Run, Scores
 from keygait.research.protocols.trials import Trials
+from keygait.research.study.significance import bootstrap_confidence
 from keygait.research.systems.wrappers.fused import Fused
 
 
@@ -63,6 +64,10 @@ class Outcome:
         return cls(genuine, impostor, facts)
 
     @property
+    def scores(self) -> tuple[Scores, Scores]:
+        return self.genuine, self.impostor
+
+    @property
     def failed_trials(self) -> int:
         return int(np.isinf(self.genuine).sum() + np.isinf(self.impostor).sum())
 
@@ -84,4 +89,5 @@ class Outcome:
 
 
 def _eer(genuine: Scores, impostor: Scores) -> metrics.Interval:
-    return metrics.bootstrap(metrics.eer, genuine, impostor, draws=400)
+    confidence = bootstrap_confidence(len(genuine))
+    return metrics.bootstrap(metrics.eer, genuine, impostor, draws=400, confidence=confidence)

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.research.corpora.speech import read_speakers
@@ -62,12 +64,14 @@ def read_cast(data: Data) -> Cast:
     check_apart(whole)
     chosen = dict(whole)
     share = min(len(whole["background"]) // _SHARE, _MOST_HELD_OUT)
-    if "test" not in chosen:
-        for group in ("test", "dev"):
-            if group not in chosen:
-                chosen["background"], chosen[group] = hold_out(chosen["background"], share)
-    elif "dev" not in chosen:
-        chosen["test"], chosen["dev"] = hold_out(chosen["test"], len(chosen["test"]) // 2)
+    counts = {"test": data.test_people, "dev": data.dev_people}
+    source, usual = ("test", len(whole["test"]) // 2) if "test" in whole else ("background", share)
+    for group, count in counts.items():
+        if group not in chosen:
+            chosen[source], chosen[group] = _set_aside(chosen[source], count or usual, group)
+    for group, count in counts.items():
+        if count:
+            _, chosen[group] = _set_aside(chosen[group], count, group)
 
     groups = {group: _accesses(people, group, data) for group, people in chosen.items()}
     left_out = sum(map(len, chosen.values())) - sum(map(len, groups.values()))
@@ -86,6 +90,12 @@ def read_cast(data: Data) -> Cast:
                 f"little to enrol with {data.enrol} accesses and probe with {data.probes}"
             )
     return Cast(data, Groups(**groups), left_out)
+
+
+def _set_aside(people: People, count: int, group: str) -> tuple[People, People]:
+    if count > len(people):
+        raise KeygaitError(f"too few people: {len(people)} are left for a {group} group of {count}")
+    return hold_out(people, count)
 
 
 def _sources(data: Data) -> dict[str, Path]:
@@ -111,15 +121,27 @@ def _accesses(people: People, group: str, data: Data) -> People:
         cut = protocol_samples(people, data.length, max(data.enrol, ENROLMENTS), data.probes)
         # A lone keystroke has no rhythm. In a trial it fails that trial; here it would fail all.
         return {name: own for name, own in cut.items() if not shared or min(map(len, own)) > 1}
+    if data.one_recording:
+        people = {name: _halves(max(own, key=len)) for name, own in people.items()}
     if shared:
         return {name: _joined(recordings) for name, recordings in people.items()}
-    # Enrolment and probes never share a recording.
+    # Enrolment and probes never share a recording, or a half of the one recording.
     cut = {
         name: _joined(own[: len(own) // 2])[: data.enrol]
         + _joined(own[len(own) // 2 :])[-data.probes :]
         for name, own in people.items()
     }
     return {name: own for name, own in cut.items() if len(own) == data.enrol + data.probes}
+
+
+def _halves(recording: list[Any]) -> list[list[Any]]:
+    """Each half is standardised afresh, so that nothing of the probes is in the enrolment."""
+    middle, halves = len(recording) // 2, []
+    for half in filter(None, (recording[:middle], recording[middle:])):
+        frames = np.concatenate(half)
+        mean, spread = frames.mean(axis=0), frames.std(axis=0).clip(1e-6)
+        halves.append([(access - mean) / spread for access in half])
+    return halves
 
 
 def _joined(recordings: list[list[Any]]) -> list[Any]:

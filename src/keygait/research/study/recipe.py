@@ -6,14 +6,17 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, PrivateAttr
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device
 from keygait.research.protocols.trials import PROBES
 from keygait.research.recipe_files import Section, expand, parse_recipe, read_recipe
 
+NAMED = "The systems named"
+"""The title of the only question in a study that asks none of its own."""
 _LARGEST_GRID = 100
+_MOST_SEEDS = 100
 
 
 def _find(written: Path) -> Path:
@@ -34,12 +37,15 @@ class Data(Section):
     test: Source | None = None
     cohort: Source | None = None
     speech: bool = False
+    one_recording: bool = False
     device: Device = "physical"
     where: dict[str, int] = Field(default_factory=dict)
     enrol: PositiveInt = 5
     probes: PositiveInt = PROBES
     length: Annotated[int, Field(ge=2)] = 50
     background_people: Annotated[int, Field(ge=2)] | None = None
+    test_people: Annotated[int, Field(ge=2)] | None = None
+    dev_people: Annotated[int, Field(ge=2)] | None = None
     cohort_people: Annotated[int, Field(ge=3)] = 100
     cohort_top: Annotated[int, Field(ge=2)] = 30
     crowd_top: Annotated[int, Field(ge=2)] = 10
@@ -76,10 +82,17 @@ class Study(Section):
     """
 
     title: str = "Systems compared"
+    seeds: Annotated[int, Field(ge=1, le=_MOST_SEEDS)] = 1
     data: Data
     systems: dict[str, dict[str, Any]] = Field(default_factory=dict)
     grids: dict[str, dict[str, Any]] = Field(default_factory=dict)
     questions: list[Question] = Field(default_factory=list)
+    _overridden: set[str] = PrivateAttr(default_factory=set)
+
+    @property
+    def overridden(self) -> set[str]:
+        """The systems that the command line gave settings."""
+        return self._overridden
 
     @property
     def names(self) -> list[str]:
@@ -100,14 +113,22 @@ def read_study(
     if "data" not in fields:
         raise KeygaitError("say what to compare on: give --data, or a recipe with a [data] table")
     study = _expand_grids(parse_recipe(Study, fields))
+    if study.data.one_recording and not study.data.speech:
+        raise KeygaitError("data.one_recording is for speech: set data.speech=true too")
     asked = [] if systems else study.questions
     rest = list(systems) or [name for name in study.systems if name not in study.names]
     if rest:
-        ask = "Other systems" if asked else "Each system against the first"
+        ask = "Other systems" if asked else NAMED
         asked = [*asked, Question(ask=ask, systems=rest, against=rest[0])]
     if not asked:
         raise KeygaitError("name the systems to compare: `keygait systems` lists them")
-    return study.model_copy(update={"questions": asked})
+    study = study.model_copy(update={"questions": asked})
+    changed = read_recipe(None, overrides)
+    study.overridden.update(changed.get("systems", ()))
+    for grid in changed.get("grids", ()):
+        if not any(name.startswith(f"{grid} ") for name in study.names):
+            raise KeygaitError(f"--set names the grid {grid!r}, but only the systems named are run")
+    return study
 
 
 def _expand_grids(study: Study) -> Study:

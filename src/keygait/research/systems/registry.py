@@ -1,7 +1,6 @@
 """Find a system by name. A system's module is imported only when that system is asked for."""
 
 import difflib
-import hashlib
 import importlib
 import importlib.util
 import inspect
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, ValidationError, create_model
 
 from keygait.errors import KeygaitError, describe_problems
+from keygait.research.systems.revision import code_digest
 from keygait.research.systems.system import System
 
 
@@ -97,17 +97,13 @@ def build_system(name: str, settings: Mapping[str, Any] | None = None) -> System
     if is_bundle_path(name):
         name, settings = "bundled", settings | {"bundle": name}
     kind = system_class(name)
-    if name in SYSTEMS:
-        return kind(**_checked(name, kind, settings))
     try:
         system = kind(**_checked(name, kind, settings))
     except KeygaitError:
         raise
     except Exception as error:
         raise KeygaitError(f"cannot build {name}: {type(error).__name__}: {error}") from error
-    if source := inspect.getsourcefile(kind):
-        # So that `compare` runs a user's system again once its file is edited.
-        system.revision += hashlib.sha256(Path(source).read_bytes()).hexdigest()[:16]
+    system.revision += code_digest(kind)
     return system
 
 
