@@ -27,11 +27,23 @@ class Tempo(System):
     def score(self, template, access):
         return self.sign * abs(np.log(access.holds).mean() - template)
 
+class Noisy(Tempo):
+    def __init__(self, seed=0):
+        self.seed, self.sign, self.fails_on = seed, -1, None
+        self.rng = np.random.default_rng(seed)
+    def fit(self, background):
+        with open("fits", "a") as log:
+            log.write(f"[{self.seed}]")
+    def score(self, template, access):
+        return self.rng.random()
+
 class Broken(Tempo):
     def fit(self, background):
         raise RuntimeError
 """
 TEMPO = "own.py:Tempo"
+EXAMPLE_NAME = "quartiles"
+RELEASED = Path(__file__).parents[1] / "released/report-1.json"
 TEST_PEOPLE = typists(5, 6, 15)
 
 
@@ -132,6 +144,99 @@ def test_a_reversed_system_is_marked_and_is_worse(compare):
     (difference,) = report()["questions"][0]["differences"]
     assert difference["verdict"] == "worse"
     assert difference["confidence"] > 0.99
+    assert difference["hter"]["low"] > 0
+
+
+def test_the_report_is_sorted_and_names_the_best(compare):
+    write_table("test.parquet", typists(5, 14, 15))
+    far, twin = (
+        f"systems.{n}={{system='{TEMPO}', sign={s}}}" for n, s in [("far", 1), ("twin", -1)]
+    )
+    done = compare("far", TEMPO, "--set", far)
+    assert list(report()["systems"]) == [TEMPO, "far"]
+    assert report()["best"] == {"system": TEMPO, "significant": True, "not_shown_to_beat": []}
+    assert f"The best system here is {TEMPO}" in done.stdout
+    assert f"{TEMPO} makes fewer errors" in done.stdout
+
+    done = compare("far", TEMPO, "twin", "--set", far, "--set", twin)
+    verdicts = {(p["system"], p["baseline"]): p["verdict"] for p in report()["pairs"]}
+    assert verdicts == {
+        (TEMPO, "twin"): "not shown",
+        (TEMPO, "far"): "better",
+        ("twin", "far"): "better",
+    }
+    assert "Its lead over twin is not significant, allowing for the 3 pairs" in done.stdout
+
+
+def test_five_people_support_no_verdict(compare):
+    far = f"systems.far={{system='{TEMPO}', sign=1}}"
+    done = compare(TEMPO, "far", "--set", far, "--set", "data.test_people=5")
+    assert [pair["verdict"] for pair in report()["pairs"]] == ["not shown"]
+    assert "5 test people are too few" in done.stdout
+    assert "needs at least 6" in done.stdout
+
+
+def test_only_systems_that_take_a_seed_run_again(compare):
+    noisy = 'systems."own.py:Noisy".seed=10'
+    assert compare(TEMPO, "own.py:Noisy", "--set", noisy, "--seeds", 3).returncode == 0
+    assert Path("fits").read_text() == "x[10][11][12]"
+    figures = report()["systems"]["own.py:Noisy"]
+    hters = [seed["hter"] for seed in figures["seeds"]]
+    assert len(set(hters)) == 3
+    assert figures["hter"]["value"] == pytest.approx(np.mean(hters))
+    table = pl.read_csv("out/tables/error-rates.csv").rows_by_key("system", named=True, unique=True)
+    assert table["own.py:Noisy"]["hter_deviation"] == pytest.approx(np.std(hters, ddof=1))
+    assert table[TEMPO]["seeds"] == 1
+    assert len(list(Path("out/scores").iterdir())) == 8
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("systems.digraph_svm.digraphs=40", "not compared. Did you mean digraph-svm?"),
+        ("systems.pohmm.rounds=3", "'pohmm', which is not compared"),
+        ("grids.digraph-svm.digraphs=[10, 40]", "only the systems named are run"),
+    ],
+)
+def test_an_override_that_would_do_nothing_is_refused(compare, override, message):
+    done = compare("digraph-svm@z-norm", "--set", override)
+    assert (done.returncode, message in done.stderr) == (2, True)
+
+
+def test_a_run_removes_the_last_runs_files_and_no_others(compare):
+    compare(TEMPO, f"{TEMPO}@z-norm")
+    Path("out/scores/mine-test.csv").write_text("mine")
+    compare(TEMPO, "--dev-only")
+    found = {path.relative_to("out").as_posix() for path in Path("out").glob("[stf]*s/*")}
+    assert found == {*report()["files"], "scores/mine-test.csv"}
+    assert not [name for name in report()["files"] if "z-norm" in name or "pairs" in name]
+
+
+def test_a_released_report_is_still_what_a_study_writes(compare):
+    released = json.loads(RELEASED.read_text())
+    Path("out/scores").mkdir(parents=True)
+    Path("out/report.json").write_text(RELEASED.read_text())
+    stale = Path("out", released["systems"][EXAMPLE_NAME]["scores"]["test"])
+    stale.write_text("")
+    compare(TEMPO)
+    assert not stale.exists()
+
+    compare(TEMPO, EXAMPLE_NAME, "--set", f"systems.{EXAMPLE_NAME}.system={EXAMPLE}")
+    # Times, intervals and titles may change, and so may the corpus's temporary name.
+    free = {"low", "high", "ask", "corpus", "fit_seconds", "enrol_seconds", "trial_seconds"}
+
+    def check(old, new, key=None):
+        assert type(new) is type(old), key
+        if isinstance(old, dict):
+            for name in old:
+                check(old[name], new[name], name)
+        elif isinstance(old, list):
+            for pair in zip(old, new, strict=True):
+                check(*pair, key)
+        elif key not in free:
+            assert new == pytest.approx(old), key
+
+    check(released, report())
 
 
 def test_a_wrong_name_stops_everything_at_once(compare):
@@ -153,7 +258,8 @@ def test_the_page_stands_alone_and_names_stay_text(compare, page):  # noqa: F811
     page.set_content(Path("out/report.html").read_text(encoding="utf-8"))
     assert not [url for url in requests if not url.startswith("data:")]
     assert page.title() == "</title><b>x"
-    assert page.locator("tbody th").first.inner_text() == name
+    assert name in page.locator("tbody th").all_inner_texts()
     assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
     assert "\n'=p5,'=p5," in Path("out/scores/glds-svm-test.csv").read_text()
+    assert Path("out/figures/det-1.pdf").read_bytes().startswith(b"%PDF")

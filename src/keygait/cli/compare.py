@@ -2,13 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from keygait.cli.options import AsJson
 from keygait.cli.output import percent, print_json, print_table, printable
 from keygait.errors import KeygaitError
+from keygait.keystrokes.sample import Sample
+from keygait.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
     import polars as pl
@@ -103,24 +105,32 @@ def compare(
 def fixed_text(
     table: Annotated[Path, typer.Argument(help="A table of one text, as `prepare cmu` makes.")],
     enrol: Annotated[int, typer.Option(help="Entries that enrol; as many are probes.")] = 200,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Also run this bundle's scorer, or `bundled`."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run the classic detectors under the CMU protocol, beside their published figures."""
+    """Run the classic detectors, and a model's fixed-text scorer, under the CMU protocol."""
     from keygait.metrics import person_eers
     from keygait.research.corpora.table import read_sessions
     from keygait.research.protocols.fixed_text import fixed_text_trials
     from keygait.research.protocols.runner import run_trials
+    from keygait.research.systems.embeddings.bundle import BundleSystem
     from keygait.research.systems.timings.detectors import DETECTORS, Detector
 
     trials = fixed_text_trials(read_sessions(table), enrol)
     figures = {}
-    for name, kind in DETECTORS.items():
-        run = run_trials(Detector(name), trials)
+    scorers: dict[str, Scorer[Sample, Any]] = {name: Detector(name) for name in DETECTORS}
+    if model:
+        scorers = {f"keygait: {model}": BundleSystem(model, fixed_text=True)} | scorers
+    for name, scorer in scorers.items():
+        run = run_trials(scorer, trials)
         eers = person_eers(*run.split(trials))
         figures[name] = {
             "average_eer": float(eers.mean()),
             "deviation": float(eers.std(ddof=1)),
-            "published_on_cmu": kind.published_eer,
+            "published_on_cmu": DETECTORS[name].published_eer if name in DETECTORS else None,
             "failed_trials": run.failed_trials(trials),
         }
     if as_json:

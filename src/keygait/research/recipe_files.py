@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,7 +24,7 @@ Parsed = TypeVar("Parsed", bound=BaseModel)
 
 def expand(written: Path) -> Path:
     path = Path(os.path.expandvars(written)).expanduser()
-    if "$KEYGAIT_DATA" in str(path):
+    if re.search(r"\$\{?KEYGAIT_DATA", str(path)):
         raise ValueError(f"set KEYGAIT_DATA to the folder of corpora, to find {written}")
     return path
 

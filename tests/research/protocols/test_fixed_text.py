@@ -4,6 +4,7 @@ import pytest
 
 from keygait import KeygaitError
 from keygait.research.protocols.fixed_text import fixed_text_trials
+from tests.populations import typists, write_table
 from tests.typists import typing
 
 
@@ -34,3 +35,13 @@ def test_the_published_figures_come_out(cli, data, tmp_path):
     for own in figures.values():
         assert own["average_eer"] == pytest.approx(own["published_on_cmu"], abs=0.003)
         assert own["failed_trials"] == 0
+
+
+def test_a_models_scorer_runs_beside_the_detectors(cli, tmp_path):
+    table = write_table(tmp_path / "text.parquet", typists(0, 6, 10))
+    figures = json.loads(
+        cli("fixed-text", table, "--enrol", 5, "--model", "bundled", "--json").stdout
+    )
+    ours = figures["keygait: bundled"]
+    assert (ours["failed_trials"], ours["published_on_cmu"], len(figures)) == (0, None, 8)
+    assert ours["average_eer"] < 0.3

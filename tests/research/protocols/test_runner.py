@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError
-from keygait.research.protocols.runner import run_trials
+from keygait.research.protocols.runner import ScorerFrom, run_trials, score_trials
 from keygait.research.protocols.trials import make_trials
 from keygait.research.systems import System
 
@@ -75,3 +75,26 @@ def test_a_system_that_cannot_score_is_an_error():
 
     with pytest.raises(KeygaitError, match=r"every trial failed.*\[template, access\]"):
         run_trials(Transposed(), numbered(3))
+
+
+def test_embedded_trials_score_as_a_plain_loop_does():
+    people = {
+        name: list(range(start, start + 7)) for name, start in [("a", 0), ("b", 10), ("c", 30)]
+    }
+    trials = make_trials(people, enrol=2, probes=3)
+    scorer = ScorerFrom(np.mean, lambda means, probes: -abs(np.subtract.outer(means, probes)))
+    genuine, impostor = score_trials(scorer, trials.embedded(np.square))
+    plain = [
+        [-abs(np.square(own).mean() - p**2) for p in trials.probes] for own in trials.enrolments
+    ]
+    np.testing.assert_array_equal(
+        np.hstack([genuine, impostor]), np.hstack(trials.split(np.array(plain)))
+    )
+
+
+def test_scoring_strictly_raises_at_the_first_failure():
+    trials = make_trials({"a": [1, 2], "b": [3, 4]}, enrol=1, probes=1)
+    with pytest.raises(ZeroDivisionError):
+        score_trials(ScorerFrom(lambda own: 1 / (own[0] - 3), np.add.outer), trials)
+    with pytest.raises(KeygaitError, match="not a finite number"):
+        score_trials(ScorerFrom(lambda own: np.inf, np.add.outer), trials)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from keygait import KeygaitError
@@ -68,3 +69,27 @@ def test_real_speakers_are_divided_too(data):
     cast = read_cast(Data(corpus=clients, speech=True))
     assert sizes(cast) == [4, 2, 2, 2]
     assert cast.trials["test"].genuine.sum() == 10
+
+
+def test_the_sizes_of_dev_and_test_can_be_set(folder):
+    train = folder / "train.parquet"
+    assert sizes(read_cast(Data(corpus=train, test_people=7, dev_people=3))) == [6, 4, 3, 7]
+    assert sizes(read_cast(Data(corpus=folder, test_people=3))) == [16, 4, 4, 3]
+    with pytest.raises(KeygaitError, match="6 are left for a test group of 7"):
+        read_cast(Data(corpus=folder, test_people=7))
+
+
+def test_from_one_recording_the_enrolment_holds_nothing_of_the_probes(tmp_path, monkeypatch):
+    def cast(shift):
+        rng = np.random.default_rng(0)
+        voices = {f"s{n}": rng.normal(size=(6, 20, 2)) for n in range(20)}
+        for frames in voices.values():
+            frames[-1] += shift
+            frames[:] = (frames - frames.mean((0, 1))) / frames.std((0, 1))
+        recordings = {name: [list(frames)] for name, frames in voices.items()}
+        monkeypatch.setattr("keygait.research.study.people.read_speakers", lambda _: recordings)
+        return read_cast(Data(corpus=tmp_path, speech=True, one_recording=True, enrol=3, probes=3))
+
+    first, second = (cast(shift).trials["test"] for shift in (0, 5))
+    np.testing.assert_allclose(first.enrolments, second.enrolments)
+    assert not np.allclose(first.probes, second.probes)

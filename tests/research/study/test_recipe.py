@@ -48,6 +48,7 @@ def test_a_grid_tries_every_combination(tmp_path):
         (f"grids.gmm-map.seed = {list(range(101))}", "from 2 to 100 combinations"),
         ('systems."gmm-map@x-norm".seed = 1', "unknown system"),
         ('questions = [{ ask = "", systems = ["gmm-map@x-norm"] }]', "unknown wrapper 'x-norm'"),
+        ("data.one_recording = true\nsystems.pohmm = {}", "is for speech"),
         ("data.speech = true\nsystems.pohmm = {}", "pohmm reads keystrokes only"),
     ],
 )
@@ -72,3 +73,9 @@ def test_the_table_2_recipe_holds_the_papers_values():
     world = {"rounds": 25, "gaussians": 100, "floor": 0.6}
     assert systems["gmm-ml"] == world | {"client_gaussians": 75}
     assert systems["gmm-map"] == world | {"map_rounds": 5, "map_factor": 0.5}
+
+
+def test_a_misspelt_system_in_a_recipe_is_refused_even_if_others_are_named(tmp_path):
+    with pytest.raises(KeygaitError, match="Did you mean digraph-svm"):
+        Entrants(study(tmp_path, "systems.digraph_svm.digraphs = 40", "digraph-svm"))
+    Entrants(study(tmp_path, "systems.pohmm.rounds = 40", "digraph-svm"))

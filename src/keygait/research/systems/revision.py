@@ -21,17 +21,20 @@ def code_digest(kind: type) -> str:
     libraries count by their version.
     """
     followed = {"keygait", kind.__module__.partition(".")[0]}
+    skipped = set(sys.stdlib_module_names) - followed
     found: dict[str, str] = {}
-    waiting = [kind.__module__]
+    waiting, seen = [kind.__module__], set()
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
-        if name in found or package in sys.stdlib_module_names:
+        if name in seen or package in skipped:
             continue
+        seen.add(name)
         if (path := _file_of(name)) is None:
             continue
         if package not in followed and str(path).startswith(_INSTALLED):
             found[package] = _version(package)
+            skipped.add(package)
         else:
             source = path.read_bytes()
             found[name] = hashlib.sha256(source).hexdigest()

@@ -13,12 +13,16 @@ from keygait.scoring.stored import StoredScorer
 class BundleSystem(TwoStageSystem[Sample, Any]):
     """A bundle's own scores or, with `raw`, those before its cohort and calibration.
 
-    It is already trained, so `fit` changes nothing.
+    With `fixed_text`, every access is an entry of one text. `fit` changes nothing.
     """
 
-    def __init__(self, bundle: Path | None = None, raw: bool = False) -> None:
+    def __init__(
+        self, bundle: Path | None = None, raw: bool = False, fixed_text: bool = False
+    ) -> None:
         self.model = load_model(bundle)
-        self._scorer: StoredScorer[Any, Any] = self.model.raw if raw else self.model.scorer()
+        calibrated = self.model.scorer("text" if fixed_text else None)
+        plain = calibrated.raw if fixed_text else self.model.raw
+        self._scorer: StoredScorer[Any, Any] = plain if raw else calibrated
         self.revision = self.model.revision
 
     def enrol(self, accesses: Sequence[Sample]) -> Any:
