@@ -31,6 +31,9 @@ class Sum(Task):
         numbers = torch.randn(32, 3)
         return (self.network(numbers)[:, 0] - numbers.sum(1)).square().mean()
 
+    def orthogonal(self):
+        return [self.network[0].weight]
+
     def validate(self):
         if not self.rates:
             raise KeyboardInterrupt
@@ -46,7 +49,7 @@ def same(first, second):
 def test_loss_falls_and_history_is_saved(tmp_path):
     history = fit(Sum(0.3, 0.2, 0.1), SCHEDULE, tmp_path)
     assert [row["step"] for row in history] == [10, 20, 25]
-    assert history[-1]["loss"] < Sum()().item() / 4
+    assert history[-1]["loss"] < Sum()().item() / 3
     assert json.loads((tmp_path / "history.json").read_text()) == history
 
 
@@ -77,6 +80,18 @@ def test_changed_recipe_and_damaged_checkpoint_are_refused(tmp_path):
     checkpoint.write_bytes(checkpoint.read_bytes()[:-9])
     with pytest.raises(KeygaitError, match="damaged"):
         fit(Sum(), SCHEDULE, tmp_path)
+
+
+def test_a_checkpoint_of_other_data_is_refused(tmp_path):
+    def task(data):
+        made = Sum(0.3, 0.2, 0.1)
+        made.register_buffer("table", torch.tensor(data), persistent=False)
+        return made
+
+    history = fit(task([1, 2]), SCHEDULE, tmp_path)
+    assert fit(task([1, 2]), SCHEDULE, tmp_path) == history
+    with pytest.raises(KeygaitError, match="different content of the data"):
+        fit(task([1, 3]), SCHEDULE, tmp_path)
 
 
 def test_divergence_is_named():

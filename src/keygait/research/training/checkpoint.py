@@ -1,11 +1,13 @@
 """Keep a training run on disk, so that an interrupted one resumes. Nothing is pickled."""
 
+import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -15,7 +17,7 @@ from keygait.errors import KeygaitError
 
 History = list[dict[str, float]]
 
-FORMAT = "1"
+FORMAT = "2"
 HISTORY = "history.json"
 _CHECKPOINT = "checkpoint.safetensors"
 
@@ -39,6 +41,15 @@ def read_history(bundle: Path) -> History:
     return history
 
 
+def digest(tensors: Iterable[Tensor]) -> str:
+    """A name for the tensors' content."""
+    hashed = hashlib.sha256()
+    for tensor in tensors:
+        hashed.update(str(tensor.shape).encode())
+        hashed.update(tensor.detach().cpu().flatten().contiguous().view(torch.uint8).numpy().data)
+    return hashed.hexdigest()
+
+
 def save_checkpoint(
     folder: Path, state: Mapping[str, Tensor], history: History, recipe: Mapping[str, Any]
 ) -> None:
@@ -50,9 +61,9 @@ def save_checkpoint(
 
 
 def restore_checkpoint(
-    folder: Path, state: Mapping[str, Tensor], recipe: Mapping[str, Any]
+    folder: Path, load: Callable[[Mapping[str, Tensor]], None], recipe: Mapping[str, Any]
 ) -> History:
-    """Copy the folder's checkpoint into `state` and return its history: empty if there is none."""
+    """Give the folder's tensors to `load`, and return its history: empty if it has none."""
     path = folder / _CHECKPOINT
     if not path.exists():
         return []
@@ -61,14 +72,13 @@ def restore_checkpoint(
         with safe_open(path, framework="pt") as file:
             notes = file.metadata() or {}
             if notes.get("format") != FORMAT:
-                raise KeygaitError(f"{path} is not a checkpoint of this keygait. {remedy}")
+                raise KeygaitError(f"{path} is from another version of keygait. {remedy}")
             if changed := _differences(json.loads(notes["recipe"]), recipe):
                 raise KeygaitError(
                     f"{folder} holds a run with a different {', '.join(changed)}. {remedy}"
                 )
-            for name, tensor in state.items():
-                tensor.copy_(file.get_tensor(name))
-    except (SafetensorError, RuntimeError):
+            load({name: file.get_tensor(name) for name in file.offset_keys()})
+    except (SafetensorError, RuntimeError, KeyError):
         raise KeygaitError(f"{path} is damaged or from another network. {remedy}") from None
     history: History = json.loads(notes["history"])
     return history

@@ -3,6 +3,7 @@
 import math
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,17 @@ from torch import Tensor, nn
 
 from keygait.errors import KeygaitError
 from keygait.research.progress import progress_bar
-from keygait.research.training.checkpoint import History, restore_checkpoint, save_checkpoint
-from keygait.research.training.processes import joined, process_count, rank, training_device
+from keygait.research.training.checkpoint import (
+    History,
+    digest,
+    restore_checkpoint,
+    save_checkpoint,
+)
+from keygait.research.training.processes import gather, join, process_count, rank, training_device
 from keygait.research.training.schedule import Schedule
-from keygait.research.training.step import Stepper
+from keygait.research.training.step import Stepper, under
+
+_CLOCKS = {"seconds": time.perf_counter, "cpu_seconds": time.process_time}
 
 
 class Task(nn.Module, ABC):
@@ -43,51 +51,65 @@ class Task(nn.Module, ABC):
         """The matrices that Muon updates in place of AdamW. With any, no CUDA graph is used."""
         return []
 
+    def data(self) -> list[Tensor]:
+        """All that the task learns from and validates on. A checkpoint is tied to its content.
+
+        These are the non-persistent buffers. Extend the list with what the task keeps elsewhere.
+        """
+        saved = self.state_dict()
+        return [buffer for name, buffer in self.named_buffers() if name not in saved]
+
 
 def fit(
     task: Task, schedule: Schedule, folder: Path | None = None, recipe: BaseModel | None = None
 ) -> History:
     """Train a task, and leave it on the CPU in eval mode with the weights that `keep` names.
 
-    Returns a row for each validation: `step`, mean `loss`, `seconds` so far and the task's own
-    measures. With a `folder` each validation also writes a checkpoint, and a later call with
-    the same `recipe` carries on from it. Under `torchrun` only process 0 validates and writes.
+    Returns a row for each validation: `step`, mean `loss`, `seconds` and `cpu_seconds` so far, and
+    the task's own measures. With a `folder` each validation also writes a checkpoint, and a later
+    call with the same `recipe` and the same `task.data()` carries on from it. Under `torchrun` only
+    process 0 validates and writes.
     """
-    device = training_device()
     identity = (recipe.model_dump(mode="json") if recipe else {}) | {
         "schedule": schedule.model_dump(mode="json"),
         "number of processes": process_count(),
+        "content of the data": digest(task.data()) if folder else None,
     }
-    with joined(device):
-        stepper = Stepper(task.to(device), schedule, device, task.orthogonal())
-        kept = {name: tensor.clone() for name, tensor in task.state_dict().items()}
-        state = stepper.state() | {f"kept.{name}": tensor for name, tensor in kept.items()}
-        history: History = []
-        if folder is not None:
-            folder.mkdir(parents=True, exist_ok=True)
-            history = restore_checkpoint(folder, state, identity)
-        done = int(history[-1]["step"]) if history else 0
-        began = time.perf_counter() - (history[-1]["seconds"] if history else 0)
-        stepper.prepare()
-        bar = progress_bar()
-        bar.disable = rank() != 0
-        with bar:
-            job = bar.add_task("Training", total=schedule.steps, completed=done)
-            for first in range(done, schedule.steps, schedule.validate_every):
-                steps = range(first, min(first + schedule.validate_every, schedule.steps))
-                _start_round(task, schedule.seed, first)
-                total = torch.zeros((), device=device)
-                for step in steps:
-                    total += stepper(step)
-                    bar.advance(job)
-                row = _end_round(task, steps.stop, total.item() / len(steps))
-                history.append(row | {"seconds": time.perf_counter() - began})
-                if schedule.keep == "last" or best_round(history) is history[-1]:
-                    for name, tensor in task.state_dict().items():
-                        kept[name].copy_(tensor)
-                if folder is not None and rank() == 0:
-                    save_checkpoint(folder, state, history, identity)
-                bar.update(job, description=_describe(row))
+    device = training_device()
+    join(device)
+    stepper = Stepper(task.to(device), schedule, device, task.orthogonal())
+    kept: dict[str, Tensor] = {}
+
+    def restore(state: Mapping[str, Tensor]) -> None:
+        stepper.restore(state)
+        kept.update(under("kept", state))
+
+    history: History = []
+    if folder is not None:
+        folder.mkdir(parents=True, exist_ok=True)
+        history = restore_checkpoint(folder, restore, identity)
+    last = history[-1] if history else {}
+    began = {name: clock() - last.get(name, 0) for name, clock in _CLOCKS.items()}
+    done = int(last.get("step", 0))
+    bar = progress_bar()
+    bar.disable = rank() != 0
+    with bar:
+        job = bar.add_task("Training", total=schedule.steps, completed=done)
+        for first in range(done, schedule.steps, schedule.validate_every):
+            steps = range(first, min(first + schedule.validate_every, schedule.steps))
+            _start_round(task, schedule.seed, first)
+            total = torch.zeros((), device=device)
+            for step in steps:
+                total += stepper(step)
+                bar.advance(job)
+            row = _end_round(task, steps.stop, total.item() / len(steps))
+            history.append(row | {name: clock() - began[name] for name, clock in _CLOCKS.items()})
+            if schedule.keep == "last" or best_round(history) is history[-1]:
+                kept.update({name: tensor.clone() for name, tensor in task.state_dict().items()})
+            if folder is not None and rank() == 0:
+                state = stepper.state() | {f"kept.{name}": t for name, t in kept.items()}
+                save_checkpoint(folder, state, history, identity)
+            bar.update(job, description=_describe(row))
     task.load_state_dict(kept)
     task.cpu().eval()
     return history
@@ -105,11 +127,14 @@ def _start_round(task: Task, seed: int, step: int) -> None:
 
 
 def _end_round(task: Task, step: int, loss: float) -> dict[str, float]:
+    loss = sum(gather(loss)) / process_count()
     if not math.isfinite(loss):
         raise KeygaitError(f"training diverged before step {step}: lower schedule.learning_rate")
     task.eval()
     with torch.no_grad():
-        return {"step": step, "loss": loss} | (task.validate() if rank() == 0 else {})
+        # Every process needs the measures, to keep the weights of the same round.
+        measures = gather(task.validate() if rank() == 0 else {})[0]
+    return {"step": step, "loss": loss} | measures
 
 
 def _describe(row: dict[str, float]) -> str:

@@ -1,11 +1,13 @@
 """Share training between the processes that `torchrun` starts."""
 
+import atexit
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from typing import TypeVar
 
 import torch
-from torch import Tensor, distributed
+from torch import distributed
+
+Value = TypeVar("Value")
 
 
 def rank() -> int:
@@ -24,28 +26,22 @@ def training_device() -> torch.device:
     return torch.device("cpu")
 
 
-@contextmanager
-def joined(device: torch.device) -> Iterator[None]:
-    """Connect to the other processes, if there are any."""
+def join(device: torch.device) -> None:
+    """Connect to the other processes, if there are any.
+
+    The group lasts until the program ends. A second one would read the first one's addresses
+    from torchrun's store, and hang.
+    """
     if device.type == "cuda":
         torch.cuda.set_device(device)
-    if process_count() == 1:
-        yield
-        return
-    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
-    try:
-        yield
-        distributed.barrier()
-    finally:
-        distributed.destroy_process_group()
+    if process_count() > 1 and not distributed.is_initialized():
+        distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        atexit.register(distributed.destroy_process_group)
 
 
-def average(tensors: Sequence[Tensor]) -> None:
-    """Replace each tensor by its mean over the processes, in one exchange."""
-    if process_count() == 1:
-        return
-    flat = torch.cat([tensor.flatten() for tensor in tensors])
-    distributed.all_reduce(flat)
-    means = (flat / process_count()).split([tensor.numel() for tensor in tensors])  # type: ignore[no-untyped-call]
-    for tensor, mean in zip(tensors, means, strict=True):
-        tensor.copy_(mean.view_as(tensor))
+def gather(own: Value) -> list[Value]:
+    """Every process's value, in the order of their numbers. It waits for all of them."""
+    values = [own] * process_count()
+    if process_count() > 1:
+        distributed.all_gather_object(values, own)
+    return values
