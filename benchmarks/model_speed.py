@@ -23,7 +23,7 @@ from plain_transformer import PlainTransformer
 from keygait import Model, Sample, load_model
 from keygait.cli.output import print_table
 from keygait.keystrokes.paper_features import released_features
-from keygait.research.networks.transformer import ReleasedTransformer
+from keygait.research.networks.released import ReleasedTransformer
 
 LENGTH, BATCH, ROUNDS = 50, 512, 15
 

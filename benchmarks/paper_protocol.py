@@ -28,7 +28,7 @@ def main():
     }
     # No network runs, so any will do for a bundle that scores by the paper's mean distance.
     bundle = Bundle.of_network(load_model().bundle.network, "paper", LENGTH, "mean-distance", "")
-    embedded = Embedded(Model(bundle), people)
+    embedded = Embedded.under(Model(bundle), people)
 
     began, cpu = time.perf_counter(), time.process_time()
     for enrol in ENROLMENTS:

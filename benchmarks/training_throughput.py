@@ -14,11 +14,16 @@ from pathlib import Path
 import torch
 from plain_transformer import PlainTransformer
 
-from keygait.research.training.distance.distance_recipe import Loss, Network
-from keygait.research.training.distance.task import DistanceTask, Inputs
+from keygait.research.training.distance.distance_recipe import (
+    DistanceSchedule,
+    Learning,
+    Loss,
+    Network,
+)
+from keygait.research.training.distance.inputs import Inputs
+from keygait.research.training.distance.task import DistanceTask
 from keygait.research.training.loop import fit
 from keygait.research.training.processes import training_device
-from keygait.research.training.schedule import Schedule
 
 EPOCHS, EPOCH_STEPS, SESSIONS = 1000, 29, 15
 
@@ -49,7 +54,8 @@ def plain_step_seconds(features, triplets, steps, rounds):
 def keygait_rounds(train, validation, triplets, schedule, folder):
     """When each round ended, in seconds from the start. The first includes all preparation."""
     network = Network(name="transformer-released")
-    task = DistanceTask(network, Loss(triplets=triplets), train, validation)
+    learning = Learning(network=network, loss=Loss(triplets=triplets), schedule=schedule)
+    task = DistanceTask(learning, train, validation)
     return [row["seconds"] for row in fit(task, schedule, folder)]
 
 
@@ -67,7 +73,7 @@ def main():
     print(torch.cuda.get_device_name() if on_gpu else f"CPU, {torch.get_num_threads()} threads")
     print(f"torch {torch.__version__}, {triplets:,} triplets a step")
 
-    schedule = Schedule(
+    schedule = DistanceSchedule(
         steps=(1 + options.rounds) * steps, validate_every=steps, compile=options.compile
     )
     with tempfile.TemporaryDirectory() as scratch:

@@ -36,13 +36,29 @@ _RATES = {"average_eer": "Average EER", "global_eer": "Global EER"}
 
 @commands.command("import-checkpoint")
 def import_checkpoint(
-    checkpoint: Annotated[Path, typer.Argument(metavar="FILE.pt", help="The authors' weights.")],
+    checkpoint: Annotated[Path, typer.Argument(metavar="FILE.pt", help="The weights.")],
     out: Annotated[Path, typer.Argument(help="The bundle's folder.")],
+    network: Annotated[
+        str | None,
+        typer.Option(metavar="FILE.py:CLASS", help="Your own network, whose state dict this is."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="FIELD=VALUE", help="Of that network, such as length=70."),
+    ] = None,
 ) -> None:
-    """Make a bundle of the Transformer paper's released weights. No code in the file can run."""
-    from keygait.research.training.distance import released
+    """Make a bundle of the paper's released weights, or your own. No code in FILE.pt can run."""
+    from keygait.research.recipe_files import parse_recipe, read_recipe
+    from keygait.research.training.distance import imported
+    from keygait.research.training.distance.distance_recipe import Network
 
-    released.import_checkpoint(checkpoint, out)
+    if network:
+        fields = read_recipe(None, overrides or ()) | {"name": network}
+        imported.import_own_checkpoint(checkpoint, out, parse_recipe(Network, fields))
+    elif overrides:
+        raise KeygaitError("--set describes your own network: name it with --network")
+    else:
+        imported.import_checkpoint(checkpoint, out)
     _wrote(out)
 
 

@@ -10,14 +10,31 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from keygait.keystrokes.features import usable_holds
+from keygait.keystrokes.keycodes import CANONICAL
 from keygait.keystrokes.sample import Sample
 
 Features = NDArray[np.float32]
+Column = NDArray[np.float64]
 
 
 def paper_features(sample: Sample, length: int) -> Features:
     """Hold; inter-key, press and release latency to the next keystroke; key. TypeNet's too."""
-    press, release, keys = _columns(sample, length)
+    return _paper_rows(*_columns(sample, length), length)
+
+
+def portable_features(sample: Sample, length: int) -> Features:
+    """The paper's features, less what depends on the recorder rather than on the person.
+
+    A key has one code in every browser, and a release that does not follow the finger is unknown.
+    """
+    press, release, _ = _columns(sample, length)
+    codes = CANONICAL[sample.codes[:length]]
+    release[~usable_holds(sample.holds[:length], codes)] = np.nan
+    return _paper_rows(press, release, codes / 255, length)
+
+
+def _paper_rows(press: Column, release: Column, keys: Column, length: int) -> Features:
     rows = np.zeros((length, 5))
     own, pairs = rows[: len(press)], rows[: len(press) - 1]
     own[:, 0], own[:, 4] = release - press, keys
@@ -55,12 +72,13 @@ def pair_features(sample: Sample, length: int) -> Features:
 # Bundles store these names.
 FEATURES: dict[str, Callable[[Sample, int], Features]] = {
     "paper": paper_features,
+    "portable": portable_features,
     "released": released_features,
     "pairs": pair_features,
 }
 
 
-def _columns(sample: Sample, length: int) -> tuple[NDArray[np.float64], ...]:
+def _columns(sample: Sample, length: int) -> tuple[Column, Column, Column]:
     return sample.press[:length] / 1000, sample.release[:length] / 1000, sample.codes[:length] / 255
 
 

@@ -18,12 +18,12 @@ def embedded():
         str(person): [Embedding(v, np.ones_like(v), Extent(50, 0, 0), "physical") for v in own]
         for person, own in enumerate(vectors)
     }
-    return Embedded(uncalibrated_model(), people)
+    return Embedded.under(uncalibrated_model(), people)
 
 
 def plain_score(embedded, claimed, enrol, typist, sample):
-    template = embedded.model.template(embedded.people[claimed][:enrol])
-    return embedded.model.score_embeddings([template], [embedded.people[typist][sample]])[0, 0]
+    template = embedded.scorer.enrol(embedded.people[claimed][:enrol])
+    return embedded.scorer.score(template, embedded.people[typist][sample])
 
 
 @pytest.mark.parametrize(("many", "impostor_samples"), [(2, [14]), (200, range(10, 15))])

@@ -10,7 +10,7 @@ SETTINGS = {
     "pohmm": {"rounds": 5},
     "digraph-svm": {},
     "embedding-svm": {},
-    "cnn-rnn": {"steps": 40, "length": 30},
+    "cnn-rnn": {"steps": 40, "length": 30, "tuned": False},
 }
 
 

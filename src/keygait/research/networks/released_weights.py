@@ -3,12 +3,13 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from keygait.errors import KeygaitError
-from keygait.research.networks.transformer import ReleasedTransformer
+from keygait.research.networks.released import ReleasedTransformer
 
 LENGTH = 50
 _BRANCHES = (
@@ -18,17 +19,22 @@ _BRANCHES = (
 _PAIR = {"weight": "a_2", "bias": "b_2"}
 
 
-def read_checkpoint(path: Path) -> ReleasedTransformer:
-    """Load the authors' `.pt` file. Only tensors are read from it: none of its code can run."""
+def read_tensors(path: Path) -> Any:
+    """Load a `.pt` file. Only tensors are read from it: none of its code can run."""
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
-            weights = torch.load(file, map_location="cpu", weights_only=True)
+            return torch.load(file, map_location="cpu", weights_only=True)
         # Broken archives and pickles raise errors of nearly every kind.
         except Exception:
             raise KeygaitError(
                 f"{path} is not a file of PyTorch weights: it is cut short, of another format, "
                 "or holds more than tensors"
             ) from None
+
+
+def read_checkpoint(path: Path) -> ReleasedTransformer:
+    """The network in the authors' `.pt` file."""
+    weights = read_tensors(path)
     try:
         return from_released(weights)
     except KeygaitError as error:

@@ -48,7 +48,7 @@ def tsne_figure(systems: Mapping[str, Embedded]) -> Figure:
     figure, panels = _panels(len(systems), 3.2, 3.4)
     for axes, (name, system) in zip(panels, systems.items(), strict=True):
         people = list(system.people.values())
-        points = system.model.comparison.points([one for own in people for one in own])
+        points = system.points([one for own in people for one in own])
         if not np.ptp(points, axis=0).any():
             raise KeygaitError(f"{name} gives every sample the same embedding")
         flat = TSNE(perplexity=_PERPLEXITY, init="pca", random_state=0).fit_transform(points)

@@ -1,48 +1,49 @@
 """The paper's trials on a bundle. Each sample is embedded once, however many trials it is in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keygait import metrics
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model, load_model
+from keygait.research.paper.baseline import BASELINE, Medians
+from keygait.research.protocols.runner import ScorerFrom, run_trials, score_trials
 from keygait.research.protocols.trials import Population, make_trials
 from keygait.scoring.embedding import Embedding
-from keygait.scoring.scorer import Floats
+from keygait.scoring.scorer import Floats, Scorer
 
 LENGTH = 50
 ENROLMENTS = (1, 5, 10)
 
 
+@dataclass(frozen=True)
 class Embedded:
-    """Everyone's samples under one model."""
+    """Everyone's samples under one model. `points` gives embeddings as it compares them."""
 
-    def __init__(self, model: Model, people: Population[Embedding]) -> None:
-        self.model, self.people = model, people
+    people: Population[Embedding]
+    scorer: Scorer[Embedding, Any]
+    points: Callable[[Sequence[Embedding]], NDArray[np.float32]]
 
     @classmethod
-    def of(cls, model: Model, people: Population[Sample]) -> Self:
-        embedded = iter(model.embed(sample for own in people.values() for sample in own))
-        return cls(model, {name: list(islice(embedded, len(own))) for name, own in people.items()})
+    def of(cls, model: Model | Medians, people: Population[Sample]) -> Self:
+        embedded = iter(model.embed([sample for own in people.values() for sample in own]))
+        return cls.under(model, {n: list(islice(embedded, len(own))) for n, own in people.items()})
+
+    @classmethod
+    def under(cls, model: Model | Medians, people: Population[Embedding]) -> Self:
+        scorer: Scorer[Embedding, Any] = ScorerFrom(model.template, model.score_embeddings)
+        return cls(people, scorer, model.comparison.points)
 
     def scores(self, enrol: int) -> tuple[Floats, Floats]:
         """Genuine and impostor scores, a row a person."""
-        trials = make_trials(self.people, enrol)
-        templates = [self.model.template(own) for own in trials.enrolments]
-        probes = np.array(trials.probes, dtype=object)
-        # Four probes in five are nobody's impostor, and meet only their owner's template.
-        shared = trials.impostor.any(0)
-        others = self.model.score_embeddings(templates, list(probes[shared]))
-        genuine = [
-            self.model.score_embeddings([template], list(probes[own]))[0]
-            for template, own in zip(templates, trials.genuine, strict=True)
-        ]
-        return np.array(genuine), others[trials.impostor[:, shared]].reshape(len(templates), -1)
+        return score_trials(self.scorer, make_trials(self.people, enrol))
 
     def error_rates(self, enrol: int) -> dict[str, float]:
         scores = self.scores(enrol)
@@ -50,16 +51,15 @@ class Embedded:
 
     def ranks(self, enrol: int) -> dict[str, float]:
         """How often a probe's typist comes first, and in the first five, among everyone."""
-        trials = make_trials(self.people, enrol)
-        templates = [self.model.template(own) for own in trials.enrolments]
-        scores = self.model.score_embeddings(templates, trials.probes)
+        trials = make_trials(self.people, enrol).all_pairs()
+        scores = run_trials(self.scorer, trials, strict=True).scores
         return {f"rank_{n}": metrics.rank_accuracy(scores, trials.owners, n) for n in (1, 5)}
 
 
-def load_models(bundles: Sequence[Path]) -> Mapping[str, Model]:
-    """Each bundle under the name that `short_names` gives it. `bundled` is the bundled model."""
+def load_models(bundles: Sequence[Path]) -> Mapping[str, Model | Medians]:
+    """Each bundle, shipped model or baseline, under the name that `short_names` gives it."""
     return {
-        name: load_model(None if path == Path("bundled") else path)
+        name: Medians() if path == Path(BASELINE) and not path.exists() else load_model(path)
         for name, path in short_names(bundles).items()
     }
 

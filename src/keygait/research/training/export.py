@@ -23,7 +23,8 @@ def export_onnx(
     `fold`, the weights keep their names and shapes, so that they can be read back.
     """
     file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+    # With gradients off, torch's Transformer layers would run as one operator that ONNX lacks.
+    with warnings.catch_warnings(action="ignore"), torch.enable_grad():
         # The tracing exporter takes a tenth of the time of the newer one, and unlike it writes
         # no stack traces, with the paths of the training machine, into the file.
         torch.onnx.export(

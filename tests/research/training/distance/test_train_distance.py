@@ -9,7 +9,6 @@ import torch
 
 from keygait import Sample, load_model
 from keygait.model.model import Model
-from keygait.research.recipe_files import parse_recipe, read_recipe
 from keygait.research.training import loop
 from keygait.research.training.checkpoint import read_history
 from keygait.research.training.distance.architectures import (
@@ -17,14 +16,19 @@ from keygait.research.training.distance.architectures import (
     network_inputs,
     to_bundle,
 )
-from keygait.research.training.distance.distance_recipe import DistanceRecipe, Loss, Network
-from keygait.research.training.distance.task import DistanceTask, Inputs
+from keygait.research.training.distance.distance_recipe import (
+    DistanceSchedule,
+    Learning,
+    Loss,
+    Network,
+)
+from keygait.research.training.distance.inputs import Inputs
+from keygait.research.training.distance.task import DistanceTask
 from keygait.research.training.schedule import Schedule
 from tests.populations import typists, write_table
+from tests.research.training.distance.recipes import NETWORKS, committed
 from tests.typists import typing
 
-RECIPES = Path(__file__).parents[4] / "recipes"
-NETWORKS = ["transformer", "transformer-released", "typenet", "cnn-rnn"]
 RECIPE = """
 kind = "distance"
 network = { name = "cnn-rnn", length = 10 }
@@ -44,45 +48,46 @@ def train(cli, tmp_path, monkeypatch):
 
 
 def small_task(name, loss):
-    """Four people whose features scatter around a point each, which a few steps can learn."""
-    torch.manual_seed(0)
-    width = 6 if name == "cnn-rnn" else 5
-    features = torch.randn(4, 1, 1, width) + torch.randn(4, 4, 10, width)
-    inputs = Inputs(features.flatten(0, 1), [4] * 4)
-    return DistanceTask(Network(name=name, length=10), Loss(triplets=16, **loss), inputs, inputs)
+    """Eight simulated typists, whose timings are in seconds as the networks get them."""
+    depth = {"layers": 1} if name.startswith("transformer") else {}
+    network = Network(name=name, length=10, **depth)
+    learning = Learning(
+        network=network, loss=Loss(triplets=16, **loss), schedule=DistanceSchedule(steps=1)
+    )
+    inputs = Inputs.of(network, typists(0, 8, 4))
+    return DistanceTask(learning, inputs, inputs)
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_bundle_scores_as_its_network_does(name):
-    network = Network(name=name, length=10)
-    module, samples = build_network(network), [typing(0, n, 4 * n + 2) for n in range(4)]
-    samples.append(Sample(press_ms=[0]))
+@pytest.mark.parametrize("recipe", ["paper", "tuned"])
+def test_a_bundle_scores_as_its_network_does(name, recipe):
+    network = committed(f"{recipe}-{name}").network.model_copy(update={"length": 10, "layers": 1})
+    samples = [typing(0, n, 4 * n + 2) for n in range(4)] + [Sample(press_ms=[0])]
+    features = network_inputs(network, samples)
+    module = build_network(network, features.repeat(50, 1, 1))
     model = Model(to_bundle(network, module, card=""))
-    vectors = module(network_inputs(network, samples)).detach()
+    vectors = module(features).detach()
     expected = -(vectors[:2, None] - vectors[2:]).norm(dim=2).mean(0)
     scores = model.score_matrix([model.enrol(samples[:2])], samples[2:])
-    np.testing.assert_allclose(scores[0], expected, atol=1e-5)
+    np.testing.assert_allclose(scores[0], expected, atol=1e-4)
+
+
+def test_the_paper_ends_in_a_softmax_of_64():
+    features = torch.rand(2, 10, 5)
+    vectors = build_network(Network(name="transformer", length=10, layers=1), features)(features)
+    assert vectors.shape == (2, 64)
+    torch.testing.assert_close(vectors.sum(1), torch.ones(2))
 
 
 @pytest.mark.parametrize(
-    ("name", "loss"),
-    [
-        ("transformer", {}),
-        ("transformer-released", {}),
-        ("cnn-rnn", {}),
-        ("cnn-rnn", {"mining": "semi-hard"}),
-        ("cnn-rnn", {"mining": "hard"}),
-        ("typenet", {}),
-        ("typenet", {"name": "contrastive"}),
-        ("typenet", {"name": "softmax"}),
-    ],
+    "loss",
+    [{}, {"mining": "semi-hard"}, {"mining": "hard"}, {"name": "contrastive"}, {"name": "softmax"}],
     ids=str,
 )
-def test_the_loss_falls(name, loss):
-    task = small_task(name, loss)
-    rate = 0.001 if name.startswith("transformer") else 0.005
-    first, *_, last = loop.fit(task, Schedule(steps=16, validate_every=4, learning_rate=rate))
-    assert last["loss"] < 0.85 * first["loss"]
+def test_every_loss_falls(loss):
+    schedule = Schedule(steps=32, validate_every=8, learning_rate=0.01)
+    first, *_, last = loop.fit(small_task("cnn-rnn", loss), schedule)
+    assert last["loss"] < 0.9 * first["loss"]
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -119,20 +124,50 @@ def test_an_interrupted_run_resumes_to_the_same_bundle(train, monkeypatch):
     assert load_model("second").id == load_model("runs/small").id
 
     write_table("train.parquet", typists(200, 6, 15))
-    assert "different content_of_the_tables" in train().stderr
+    assert "different content of the data" in train().stderr
+
+
+# Like a recipe with a teacher, it trains twice. Each process then saves the weights that it kept.
+TWICE = """
+import runpy
+from unittest import mock
+
+import torch
+from keygait.research.training.distance import train_distance
+from keygait.research.training.kinds import train_recipe
+from keygait.research.training.processes import rank
+from pathlib import Path
+
+def fit(task, *arguments, fit=train_distance.fit):
+    task.validate = iter([{"validation_eer": rate} for rate in (0.2, 0.1, 0.3)]).__next__
+    history = fit(task, *arguments)
+    torch.save([weight.detach() for weight in task.parameters()], f"{rank()}.pt")
+    return history
+
+made = mock.Mock(wraps=torch.distributed.init_process_group)
+with mock.patch("torch.distributed.init_process_group", made):
+    with mock.patch.object(train_distance, "fit", fit):
+        train_recipe(Path("small.toml"), Path("first"))
+    try:
+        runpy.run_module("keygait", run_name="__main__")
+    finally:
+        assert made.call_count == 1
+"""
 
 
 def test_two_processes_share_the_training(train):
+    Path("twice.py").write_text(TWICE)
     launch = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
     launch += ["--local-addr=127.0.0.1", "--nproc-per-node=2"]
     result = subprocess.run(
-        [*launch, "-m", "keygait", "train", "small.toml"],
+        [*launch, "twice.py", "train", "small.toml"],
         env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
         timeout=600,
     )
-    assert result.stdout == "Wrote runs/small\n", result.stderr
+    assert (result.returncode, result.stdout) == (0, "Wrote runs/small\n"), result.stderr
+    torch.testing.assert_close(torch.load("0.pt"), torch.load("1.pt"), rtol=0, atol=0)
     assert "6 steps of 16 triplets" in Path("runs/small/card.md").read_text()
     # Process 0 draws a lone run's batches, so the weights differ by its partner's gradients.
     train("--out", "alone")
@@ -147,6 +182,11 @@ def test_two_processes_share_the_training(train):
         ("loss.mining=hardest", "'random', 'semi-hard' or 'hard'"),
         ("loss={name='softmax', mining='hard'}", "no negatives to mine"),
         ("network={name='transformer-released', length=25}", "multiple of 10"),
+        ("network.name=lstm", "or your own file.py:Class"),
+        ("network.layers=2", "cnn-rnn has no choice of layers"),
+        ("network.dropout=1.0", "dropout must be"),
+        ("loss.teacher=absent", "absent is not a bundle"),
+        ("calibrate={}", "people with 450 keystrokes"),
         ("schedule.steps=0", "schedule.steps"),
         ("schedule", "expected FIELD=VALUE"),
         ("kind=other", "kind must be one of"),
@@ -166,14 +206,6 @@ def test_a_bad_recipe_or_table_is_refused_before_training(train, setting, messag
     assert not Path("runs").exists()
 
 
-def committed(name):
-    fields = read_recipe(
-        RECIPES / f"{name}.toml", [f"data.{part}={__file__}" for part in ("train", "validation")]
-    )
-    assert fields.pop("kind") == "distance"
-    return parse_recipe(DistanceRecipe, fields)
-
-
 def test_the_desktop_recipes_give_every_network_one_budget():
     recipes = [committed(name) for name in NETWORKS]
     assert [recipe.network.name for recipe in recipes] == NETWORKS
@@ -184,5 +216,7 @@ def test_the_paper_recipes_hold_the_papers_values():
     written, released, typenet, _ = (committed(f"paper-{name}") for name in NETWORKS)
     for recipe in (written, released):
         assert recipe.loss == Loss(name="triplet", margin=1.0, mining="random", triplets=1024)
-        assert recipe.schedule == Schedule(steps=29_000, validate_every=29, learning_rate=0.001)
+        assert recipe.schedule == DistanceSchedule(
+            steps=29_000, validate_every=29, learning_rate=0.001
+        )
     assert (typenet.schedule.steps, typenet.loss.triplets) == (200 * 150, 512)

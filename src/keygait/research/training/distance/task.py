@@ -1,7 +1,7 @@
 """A network, its samples and its loss, as the training loop takes them."""
 
+import warnings
 from itertools import islice
-from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -10,62 +10,72 @@ from torch.nn import functional
 
 from keygait import metrics
 from keygait.errors import KeygaitError
-from keygait.keystrokes.sample import Sample
-from keygait.research.protocols.trials import PROBES, Population, make_trials
-from keygait.research.training.distance.architectures import build_network, network_inputs
-from keygait.research.training.distance.distance_recipe import Loss, Network
-from keygait.research.training.distance.losses import contrastive_loss, triplet_loss
-from keygait.research.training.distance.triplets import draw_triplets, mine_negatives
+from keygait.research.networks.ends import Pipeline
+from keygait.research.protocols.runner import ScorerFrom, score_trials
+from keygait.research.protocols.trials import PROBES, make_trials
+from keygait.research.training.distance.architectures import build_network
+from keygait.research.training.distance.distance_recipe import Learning
+from keygait.research.training.distance.inputs import Inputs
+from keygait.research.training.distance.losses import (
+    contrastive_loss,
+    in_batch_loss,
+    lesson_targets,
+    triplet_loss,
+)
+from keygait.research.training.distance.own_network import own_source
+from keygait.research.training.distance.triplets import draw_groups, draw_triplets, mine_negatives
 from keygait.research.training.loop import Task
+from keygait.scoring.comparison import ComparisonName
 
 _VALIDATION_ENROLMENTS = 5
 # A CPU is fastest while a batch fits its cache; a GPU when it is launched least often.
-_EMBEDDED_AT_ONCE = {"cpu": 64, "cuda": 4096}
-
-
-class Inputs(NamedTuple):
-    """Features [sample, length, feature], and how many consecutive samples each person has."""
-
-    features: Tensor
-    counts: list[int]
-
-    @classmethod
-    def of(cls, network: Network, people: Population[Sample]) -> Self:
-        if len(people) < 2 or min(map(len, people.values())) < 2:
-            raise KeygaitError("training and validation each need 2 people, with 2 samples each")
-        samples = [sample for person in people.values() for sample in person]
-        return cls(network_inputs(network, samples), [len(person) for person in people.values()])
+_EMBEDDED_AT_ONCE = {"cpu": 32, "cuda": 4096}
+# Muon gains nothing on a matrix with only a few rows or columns.
+_NARROWEST_FOR_MUON = 16
 
 
 class DistanceTask(Task):
-    """Learn from random triplets; validate by the global EER with five enrolment samples."""
+    """Learn from random batches; validate by the global EER with five enrolment samples."""
 
+    network: Pipeline
     features: Tensor
     counts: Tensor
+    targets: Tensor | None
 
-    def __init__(self, network: Network, loss: Loss, train: Inputs, validation: Inputs) -> None:
+    def __init__(self, learning: Learning, train: Inputs, validation: Inputs) -> None:
         super().__init__()
-        self.network, self.loss = build_network(network), loss
+        torch.manual_seed(learning.schedule.seed)
+        self.network = build_network(learning.network, train.features)
+        self._source = own_source(self.network.body) if learning.network.is_own else b""
+        if not any(weight.requires_grad for weight in self.network.parameters()):
+            raise KeygaitError(f"{learning.network.name} has no weights to learn")
+        self.loss, self.muon = learning.loss, learning.schedule.muon
+        with torch.no_grad():
+            size = self.network.eval()(train.features[:2]).shape[1]
+        targets = None if train.taught is None else lesson_targets(train.taught, train.counts, size)
         self.register_buffer("features", train.features, persistent=False)
         self.register_buffer("counts", torch.tensor(train.counts), persistent=False)
-        self.validation = _Check(validation, len(validation.counts))
-        self.seen = _Check(train, len(validation.counts))
-        if loss.name == "softmax":
-            with torch.no_grad():
-                size = self.network.eval()(train.features[:1]).shape[1]
+        self.register_buffer("targets", targets, persistent=False)
+        people, comparison = len(validation.counts), learning.network.comparison
+        self.validation = _Check(validation, people, comparison)
+        self.seen = _Check(train, people, comparison)
+        if self.loss.name == "softmax":
             self.classifier = nn.Linear(size, len(train.counts))
 
     def forward(self) -> Tensor:
-        samples, people = draw_triplets(self.counts, self.loss.triplets)
+        if self.loss.name == "in-batch":
+            people = min(self.loss.people, len(self.counts))
+            samples, owners = draw_groups(self.counts, people, self.loss.samples).flatten(), None
+        else:
+            samples, owners = draw_triplets(self.counts, self.loss.triplets)
         vectors = self.network(self.features[samples])
         # Distances between near neighbours need more digits than mixed precision keeps.
         with torch.autocast(vectors.device.type, enabled=False):
-            if self.loss.name == "softmax":
-                return functional.cross_entropy(self.classifier(vectors), people)
-            anchors, positives, _ = vectors.chunk(3)
-            negatives = mine_negatives(vectors, people, self.loss.mining)
-            measure = triplet_loss if self.loss.name == "triplet" else contrastive_loss
-            return measure(anchors, positives, negatives, self.loss.margin)
+            loss = self._loss(vectors, owners)
+            if self.targets is None:
+                return loss
+            agreement = functional.cosine_similarity(vectors, self.targets[samples]).mean()
+            return loss + self.loss.distil * (1 - agreement)
 
     def validate(self) -> dict[str, float]:
         return {
@@ -73,13 +83,34 @@ class DistanceTask(Task):
             "validation_eer": self.validation(self.network),
         }
 
+    def orthogonal(self) -> list[Tensor]:
+        layers = [
+            part for part in self.network.modules() if isinstance(part, nn.Linear | nn.RNNBase)
+        ]
+        matrices = [w for layer in layers for w in layer.parameters() if w.ndim == 2]
+        wide = [w for w in matrices if w.requires_grad and min(w.shape) >= _NARROWEST_FOR_MUON]
+        return list(dict.fromkeys(wide)) if self.muon else []
+
+    def data(self) -> list[Tensor]:
+        return [*super().data(), torch.tensor(list(self._source), dtype=torch.uint8)]
+
+    def _loss(self, vectors: Tensor, owners: Tensor | None) -> Tensor:
+        if owners is None:
+            return in_batch_loss(vectors.unflatten(0, (-1, self.loss.samples)), self.loss.scale)
+        if self.loss.name == "softmax":
+            return functional.cross_entropy(self.classifier(vectors), owners)
+        anchors, positives, _ = vectors.chunk(3)
+        negatives = mine_negatives(vectors, owners, self.loss.mining)
+        measure = triplet_loss if self.loss.name == "triplet" else contrastive_loss
+        return measure(anchors, positives, negatives, self.loss.margin)
+
 
 class _Check(nn.Module):
     """The protocol's trials among the first `people` of some inputs."""
 
     features: Tensor
 
-    def __init__(self, inputs: Inputs, people: int) -> None:
+    def __init__(self, inputs: Inputs, people: int, comparison: ComparisonName) -> None:
         super().__init__()
         rows = iter(range(len(inputs.features)))
         counts = inputs.counts[:people]
@@ -88,12 +119,25 @@ class _Check(nn.Module):
         self.trials = make_trials(places, min(_VALIDATION_ENROLMENTS, min(counts) - probes), probes)
         used = np.concatenate([np.ravel(self.trials.enrolments), self.trials.probes])
         self.register_buffer("features", inputs.features[used], persistent=False)
+        self.comparison = comparison
 
     def forward(self, network: nn.Module) -> float:
         batches = self.features.split(_EMBEDDED_AT_ONCE[self.features.device.type])  # type: ignore[no-untyped-call]
-        vectors = torch.cat([network(batch) for batch in batches]).double()
+        vectors = torch.cat([network(batch) for batch in batches]).double().cpu()
         if not vectors.isfinite().all():
             raise KeygaitError("training diverged: lower schedule.learning_rate")
-        people, probes = self.trials.genuine.shape
-        distances = torch.cdist(vectors[:-probes], vectors[-probes:]).view(people, -1, probes)
-        return metrics.eer(*self.trials.split(-distances.mean(1).cpu().numpy()))
+        scorer = ScorerFrom(
+            lambda own: torch.stack(list(own)),
+            lambda templates, probes: self._compare(
+                torch.stack(list(templates)), torch.stack(list(probes))
+            ).numpy(),
+        )
+        scores = score_trials(scorer, self.trials.embedded(lambda _: vectors))
+        # A network that has learned nothing yet may do worse than chance.
+        with warnings.catch_warnings(action="ignore", category=metrics.PolarityWarning):
+            return metrics.eer(*scores)
+
+    def _compare(self, templates: Tensor, probes: Tensor) -> Tensor:
+        if self.comparison == "cosine":
+            return functional.normalize(templates.mean(1)) @ functional.normalize(probes).T
+        return -torch.cdist(templates, probes[None]).mean(1)

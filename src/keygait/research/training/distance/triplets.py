@@ -1,4 +1,4 @@
-"""Draw triplets, and mine harder ones among the samples that were drawn."""
+"""Draw batches, and mine harder triplets among the samples that were drawn."""
 
 import torch
 from torch import Tensor
@@ -18,6 +18,17 @@ def draw_triplets(counts: Tensor, size: int) -> tuple[Tensor, Tensor]:
     places = anchors, _another(anchors, draws[3], counts[own]), draws[4] % counts[other]
     people = torch.cat([own, own, other])
     return (counts.cumsum(0) - counts)[people] + torch.cat(places), people
+
+
+def draw_groups(counts: Tensor, people: int, samples: int) -> Tensor:
+    """Samples [person, sample] of different people. A sample repeats only if a person has few."""
+    chosen = torch.rand(len(counts), device=counts.device).topk(people).indices
+    own = counts[chosen, None]
+    start, stride = torch.randint(2**31 - 1, (2, people, 1), device=counts.device)
+    # Even steps that together go round at most once never meet a sample twice.
+    stride = 1 + stride % (own // samples).clamp(min=1)
+    places = (start + stride * torch.arange(samples, device=counts.device)) % own
+    return (counts.cumsum(0) - counts)[chosen, None] + places
 
 
 def mine_negatives(vectors: Tensor, people: Tensor, mining: Mining) -> Tensor:
