@@ -25,6 +25,7 @@ from keygait.scoring.embedding import Embedding
 from keygait.scoring.fixed_text import FixedTextScorer, FixedTextSettings
 from keygait.scoring.rhythm import Cohort, RhythmScorer
 from keygait.scoring.scorer import Floats, Scorer
+from keygait.scoring.scripted import ScriptDetector
 from keygait.scoring.stored import Kept, Pooled, StoredScorer
 
 __all__ = ["BUNDLED", "Model", "Template", "UnsupportedRateError", "load_model"]
@@ -163,6 +164,16 @@ class Model(Scorer[Sample, Template]):
     def judge(self, template: Parts, probes: Mapping[Label, Kept], fmr: float = 0.01) -> Judgement:
         """The score of all the probe's parts together, and its threshold or why it has none."""
         return judge(self.scorer, self.bundle.manifest.fusion, template, probes, fmr)
+
+    def scripted(self, sample: Sample) -> bool:
+        """Whether the timings look like a program's. A careful forger's do not."""
+        if not isinstance(sample, Sample):
+            raise KeygaitError("sample must be a Sample")
+        return self.script_detector.scripted(sample)
+
+    @cached_property
+    def script_detector(self) -> ScriptDetector:
+        return self.bundle.document("scripted", ScriptDetector) or ScriptDetector.default()
 
     def check_fmr(self, fmr: float, device: Device = "physical") -> None:
         """Raise unless `fmr` is a rate that the calibration for `device`, if any, accepts."""
