@@ -107,7 +107,7 @@ def test_options_apply_where_the_file_does_not_say(read):
         ("0,80,77\n", "header row"),
         ("0,keydown,77\n", "header row"),
         (CSV.encode("utf-16"), "UTF-8"),
-        ("// mine\n" + CLEAN.to_json(), "expected JSON"),
+        ("// mine\n" + CLEAN.to_json(), "JSON from its start"),
         ("press_ms,key\n0,77\nNaN,77\n", "line 3: press_ms is not a number"),
         ("press_ms,release_ms\n0,inf\n", "line 2: release_ms is not a number"),
         ("press_ms,key\n0,77\n100\n", "line 3: the row does not have 2 cells"),

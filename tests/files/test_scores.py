@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keygait import KeygaitError
-from keygait.files import scores as score_files
+from keygait.files import text
 from keygait.files.scores import read_scores
 
 SAME = {
@@ -32,7 +32,7 @@ def read(tmp_path):
 @pytest.mark.parametrize("rows_each", [1, 1000])
 @pytest.mark.parametrize("form", SAME)
 def test_every_layout_gives_the_same_trials(read, form, rows_each, monkeypatch):
-    monkeypatch.setattr(score_files, "_ROWS_EACH", rows_each)
+    monkeypatch.setattr(text, "ROWS_EACH", rows_each)
     found = read(SAME[form])
     np.testing.assert_array_equal(found.scores, [2.5, -1, np.nan])
     assert found.is_genuine.tolist() == [True, False, True]

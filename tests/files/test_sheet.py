@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keygait import KeygaitError
-from keygait.files.sheet import Sheet, number, read_sheets, refuse_row
+from keygait.files import text
+from keygait.files.cells import number
+from keygait.files.layout import Layout
+from keygait.files.sheet import Sheet
 
 
 def numbers(cells, separator=";"):
@@ -50,7 +53,8 @@ def test_an_empty_cell_is_nan(cell):
     assert math.isnan(number(cell))
 
 
-def test_pieces_keep_their_line_numbers():
+def test_pieces_keep_their_line_numbers(monkeypatch):
+    monkeypatch.setattr(text, "ROWS_EACH", 2)
     lines = ["Title", "a,b", "1,2", "", "3,4", "5,6"]
-    sheets = read_sheets(lines, lambda names: "a" in names, refuse_row, rows_each=2)
-    assert [(s.rows, s.columns[0]) for s in sheets] == [([3, 5], ["1", "3"]), ([6], ["5"])]
+    sheets = text.table_sheets(lines, lambda names: "a" in names, Layout())
+    assert [(s.rows.tolist(), s.columns[0]) for s in sheets] == [([3, 5], ["1", "3"]), ([6], ["5"])]

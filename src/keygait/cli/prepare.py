@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from keygait.cli import file_options
 from keygait.cli.options import AsJson
 from keygait.cli.output import print_json, print_table, printable
 from keygait.errors import KeygaitError
@@ -24,6 +25,9 @@ class Format(StrEnum):
     CMU = "cmu"
     NEUROQWERTY = "neuroqwerty"
     TABLE = "table"
+
+
+_DUMPS = (Format.AALTO_MOBILE,)
 
 
 @commands.command()
@@ -45,9 +49,16 @@ def prepare(
     device: Annotated[
         Device | None, typer.Option(help="table: keep the rows of this kind of device.")
     ] = None,
+    columns: file_options.ColumnNames = None,
+    encoding: file_options.Encoding = None,
+    header: file_options.Header = None,
+    decimal: file_options.DecimalMark = None,
+    down: file_options.Down = None,
+    up: file_options.Up = None,
     as_json: AsJson = False,
 ) -> None:
     """Turn a raw corpus, or your own log, into a table with a row for each keystroke."""
+    from keygait.files.layout import Layout
     from keygait.research.corpora import (
         aalto_desktop,
         aalto_mobile,
@@ -63,22 +74,25 @@ def prepare(
         raise KeygaitError("--split is for the formats klicke, aalto-desktop and aalto-mobile")
     if sessions and corpus != Format.AALTO_MOBILE:
         raise KeygaitError("--sessions is for the format aalto-mobile")
-    if (unit or device) and corpus != Format.TABLE:
-        raise KeygaitError("--unit and --device are for the format table")
+    if (unit or device or down or up) and corpus != Format.TABLE:
+        raise KeygaitError("--unit, --device, --down and --up are for the format table")
+    if (columns or encoding or decimal or header is not None) and corpus in _DUMPS:
+        raise KeygaitError(f"{corpus} has one layout: for another, use the format table")
+    layout = Layout(columns, encoding, header, decimal, unit or "ms", down, up)
     if out.resolve() == source.resolve():
         raise KeygaitError(f"{out} is the source: choose another name for the table")
     progress = progress_bar()
     task = progress.add_task(f"Reading {corpus}", total=1)
     tally = Tally(lambda share: progress.update(task, completed=share))
     frames = {
-        Format.KLICKE: klicke.read_klicke(source, tally, split),
-        Format.AALTO_DESKTOP: aalto_desktop.read_aalto_desktop(source, tally, split),
+        Format.KLICKE: klicke.read_klicke(source, tally, layout, split),
+        Format.AALTO_DESKTOP: aalto_desktop.read_aalto_desktop(source, tally, layout, split),
         Format.AALTO_MOBILE: aalto_mobile.read_aalto_mobile(
             source, tally, out.parent, split, sessions
         ),
-        Format.CMU: cmu.read_cmu(source, tally),
-        Format.NEUROQWERTY: neuroqwerty.read_neuroqwerty(source, tally),
-        Format.TABLE: own_table.read_own_table(source, tally, unit or "ms", device),
+        Format.CMU: cmu.read_cmu(source, tally, layout),
+        Format.NEUROQWERTY: neuroqwerty.read_neuroqwerty(source, tally, layout),
+        Format.TABLE: own_table.read_own_table(source, tally, layout, device),
     }
     with progress:
         write_table(frames[corpus], out, tally)

@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from keygait.errors import KeygaitError
-from keygait.files.sheet import Sheet, is_missing, number, plain_name
-from keygait.keystrokes.keycodes import UNKNOWN, key_code
+from keygait.files.cells import label, plain_name
+from keygait.files.key_columns import are_other_codes, character_key, key_codes
+from keygait.files.layout import MILLISECONDS, Layout, not_understood, words
+from keygait.files.sheet import Floats, Mask, Rows, Sheet
+from keygait.keystrokes.keycodes import COMPOSING, UNKNOWN
 from keygait.keystrokes.sample import Unit
 
-EXPECTED_COLUMNS = "keystrokes need press_ms, and events need type and time_ms"
-MILLISECONDS: dict[Unit, float] = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
+KEY_ROLES = ("keycode", "charcode", "key", "code")
 
 _UNIT_SUFFIXES: dict[str, Unit | None] = {
     "": None,
@@ -35,10 +36,11 @@ _OTHER_NAMES = {
     "keycode": "keycode keycodes which",
     "key": "key keys keyname letter char character",
     "code": "code",
-    "type": "type event eventtype action",
+    "type": "type event eventtype action direction",
     "subject": "subject subjectid user userid person participant participantid",
     "session": "session sessionid sample sampleid testsectionid",
     "device": "device",
+    "fixed_text": "fixedtext",
     "repeat": "repeat",
     "trusted": "istrusted trusted",
     "text": "data",
@@ -51,11 +53,29 @@ _MEANINGS: dict[str, tuple[str, Unit | None]] = {
     for suffix, unit in _UNIT_SUFFIXES.items()
 }
 _MEANINGS |= {name: (role, None) for role, names in _OTHER_NAMES.items() for name in names.split()}
-_NO_MEANING = ("", None)
+# These names mean this much only in KLiCKe's and Kaggle's writing logs.
+_WRITING_LOG = {"downevent": "key", "id": "subject", "activity": "activity", "textchange": "change"}
+_ONLY_CHOSEN = ("charcode", "scancode", "activity", "change")
+_ROLES = (
+    "press, release, hold, time, type, key, keycode, code, charcode, scancode, subject, session, "
+    "device and fixed_text"
+)
+# Choosing a column sets aside those that would otherwise come before it.
+_RIVALS = {
+    "press": ("type", "time"),
+    "time": ("press",),
+    "type": ("press",),
+    "hold": ("release",),
+    "key": ("keycode",),
+    "charcode": ("keycode",),
+}
+_DIRECTIONS = {
+    **dict.fromkeys(("keydown", "down", "press", "pressed", "keypressed", "d", "p"), "down"),
+    **dict.fromkeys(("keyup", "up", "release", "released", "keyrelease", "keyreleased"), "up"),
+    **dict.fromkeys(("u", "r"), "up"),
+}
 # A last s means seconds in time_s and timeS, and a plural in times.
 _SECONDS = re.compile(r"([\W_][sS]|[a-z]S|(?i:secs?|seconds))[\W_]*$")
-_KEY_ROLES = ("code", "key", "keycode")
-_NO_KEYSTROKE = re.compile("total|^sum|average|^mean|click|mouse", re.IGNORECASE)
 
 
 def is_header(names: Sequence[str]) -> bool:
@@ -65,115 +85,121 @@ def is_header(names: Sequence[str]) -> bool:
 
 
 def _meaning(name: str) -> tuple[str, Unit | None]:
-    role, unit = _MEANINGS.get(plain_name(name), _NO_MEANING)
+    role, unit = _MEANINGS.get(plain_name(name), ("", None))
     return role, None if unit == "s" and not _SECONDS.search(name) else unit
 
 
-class Columns:
-    """A sheet's columns by role, such as `press`, whatever the file calls them."""
+def _chosen_role(word: str) -> str:
+    return _meaning(word)[0] or (plain_name(word) if plain_name(word) in _ONLY_CHOSEN else "")
 
-    def __init__(self, sheet: Sheet, unit: Unit) -> None:
-        self.sheet = sheet
-        self.unknown: list[str] = []
-        self._found: dict[str, tuple[int, Unit]] = {}
+
+class Columns:
+    """A sheet's columns by role, such as `press`: those chosen, and those with a common name."""
+
+    def __init__(self, sheet: Sheet, layout: Layout) -> None:
+        self.sheet, self.layout = sheet, layout
+        self.is_writing_log = "downevent" in map(plain_name, sheet.names)
+        chosen = layout.places(sheet, _chosen_role, _ROLES)
+        self.places = {role: index for role, index in chosen.items() if index >= 0}
+        settled = set(chosen) | {rival for role in self.places for rival in _RIVALS.get(role, ())}
+        self.unknown: list[int] = []
         for index, name in enumerate(sheet.names):
-            role, own_unit = _meaning(name)
+            role = _meaning(name)[0] or self.is_writing_log * _WRITING_LOG.get(plain_name(name), "")
+            if index in chosen.values() or role in settled:
+                continue
             if not role:
-                self.unknown += [name] * bool(name)
-            elif role not in self._found:
-                self._found[role] = index, own_unit or unit
+                self.unknown += [index] * bool(name)
             # Browsers give `which` beside `keyCode`.
-            elif sheet.columns[index] != self.cells(role):
-                raise KeygaitError(f"{self.name(role)} and {name} mean the same: keep only one")
+            elif (first := self.places.setdefault(role, index)) != index and not np.array_equal(
+                *(np.asarray(sheet.columns[at], object) for at in (first, index))
+            ):
+                raise self.error(f"{self.name(role)} and {name} mean the same", {role: first})
+        self._words = dict.fromkeys(words(layout.down), "down") | dict.fromkeys(
+            words(layout.up), "up"
+        )
 
     def __contains__(self, role: str) -> bool:
-        return role in self._found
+        return role in self.places
 
     @property
     def has_keys(self) -> bool:
-        return any(role in self for role in _KEY_ROLES)
+        return any(role in self for role in (*KEY_ROLES, "scancode"))
 
     def name(self, role: str) -> str:
-        return self.sheet.names[self._found[role][0]]
+        return self.sheet.names[self.places[role]] if role in self else role
 
-    def cells(self, role: str) -> list[Any]:
-        """The column, or `None` for each row if the file lacks it."""
+    def error(self, problem: str, roles: Mapping[str, int | str], flags: str = "") -> KeygaitError:
+        """The error that shows how to give these columns these roles."""
+        option = self.layout.option(self.sheet, roles) if roles else ""
+        return not_understood(self.sheet, problem, f"{option} {flags.strip()}".strip())
+
+    def mapped(self, role: str, read: Callable[[Any], Any], dtype: DTypeLike) -> NDArray[Any]:
+        """`read` of each cell. A column that the file lacks is all `None`."""
         if role not in self:
-            return [None] * len(self.sheet.rows)
-        return self.sheet.columns[self._found[role][0]]
+            return np.full(len(self.sheet), read(None), dtype)
+        return self.sheet.mapped(self.places[role], read, dtype)
 
-    def labels(self, role: str) -> list[str]:
-        """The column as text. An accent is one character, however the file stores it."""
-        cells = self.cells(role)
-        return ["" if cell is None else normalize("NFC", str(cell).strip()) for cell in cells]
+    def labels(self, role: str) -> tuple[list[str], Rows]:
+        if role not in self:
+            return [""], np.zeros(len(self.sheet), np.intp)
+        return self.sheet.labels(self.places[role])
 
-    def times(self, role: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def direction(self, cell: object) -> str:
+        """Whether an event's type means `down` or `up`, or else its plain name."""
+        name = plain_name(text := label(cell).lower())
+        return self._words.get(text) or _DIRECTIONS.get(name, name)
+
+    def stated_unit(self, role: str) -> Unit | None:
+        """The unit that a column's type, `--columns` or its name gives."""
+        if self.places[role] in self.sheet.in_ms:
+            return "ms"
+        name = self.name(role)
+        last_word = "time_" + re.split(r"[\W_]+", name.strip(" )]"))[-1]
+        texts = [word for word in self.layout.chosen if _chosen_role(word) == role]
+        return next(filter(None, (_meaning(text)[1] for text in (*texts, name, last_word))), None)
+
+    def times(self, role: str) -> tuple[Floats, Mask]:
         """Milliseconds, NaN where there are none, and which cells hold something else."""
         if role not in self:
-            return np.full(len(self.sheet.rows), np.nan), np.zeros(len(self.sheet.rows), bool)
-        index, unit = self._found[role]
-        values, bad = self.sheet.numbers(index)
+            return np.full(len(self.sheet), np.nan), np.zeros(len(self.sheet), bool)
+        values, bad = self.sheet.numbers(self.places[role])
         if role != "hold" and bad.any() and np.isnan(values).all():
-            values = np.array([_unix_ms(cell) for cell in self.cells(role)])
+            values = self.mapped(role, unix_ms, np.float64)
             return values, bad & np.isnan(values)
         bad |= np.abs(values) > 1e20
+        unit = self.stated_unit(role) or self.layout.unit
         return np.where(bad, np.nan, values) * MILLISECONDS[unit], bad
 
-    def keys(self) -> list[int | None]:
-        """Each row's `keyCode` from the first column that knows it; `None` if one is no key."""
-        keys: list[int | None] = [UNKNOWN] * len(self.sheet.rows)
-        for role in _KEY_ROLES:
-            if role in self:
-                codes = key_codes(self.cells(role), self.name(role))
-                keys = [
-                    other if code in (UNKNOWN, 229) and other else code
-                    for code, other in zip(codes, keys, strict=True)
-                ]
+    def keys(self) -> Floats:
+        """Each row's `keyCode`, from the first column that knows it. NaN is a cell with no key."""
+        keys = np.zeros(len(self.sheet))
+        roles = [role for role in KEY_ROLES if role in self]
+        for role in reversed(roles):
+            codes = self._codes(role, is_first=role == roles[0])
+            keys = np.where(np.isin(codes, (UNKNOWN, COMPOSING)) & (keys > 0), keys, codes)
         return keys
 
-
-def key_codes(cells: Sequence[Any], name: str) -> list[int | None]:
-    """The `keyCode`s of a column of codes or of names, with `None` for a cell that is neither.
-
-    Among names, 8 is the digit; among codes, it is Backspace. A rare name is an unknown key.
-    """
-    texts = {cell: cell.strip() or cell[:1] for cell in cells if isinstance(cell, str)}
-    numbers = {cell: number(text) for cell, text in texts.items()}
-    names = sum(value is None for value in numbers.values())
-    known = {value for value in numbers.values() if value is not None and not math.isnan(value)}
-    are_codes = sum(value > 9 for value in known) > names or (not names and known <= {0, 8})
-    meanings: dict[str, int | None] = {}
-    strangers = set()
-    for cell, text in texts.items():
-        if len(text) == 1 and not (are_codes and known):
-            meanings[cell] = key_code(text)
-        elif numbers[cell] is not None or is_missing(text):
-            meanings[cell] = _code(numbers[cell])
-        elif (code := key_code(_unwrapped(text))) is not None:
-            meanings[cell] = code
-        else:
-            meanings[cell] = None if are_codes or _NO_KEYSTROKE.search(text) else UNKNOWN
-            strangers.add(cell)
-    if strangers and 2 * sum(c in strangers for c in cells if isinstance(c, str)) > len(cells):
-        raise KeygaitError(f"{name} holds neither browser keyCodes nor the names of keys")
-    return [meanings[cell] if isinstance(cell, str) else _code(number(cell)) for cell in cells]
+    def _codes(self, role: str, is_first: bool) -> Floats:
+        if role == "charcode":
+            return self.mapped(role, character_key, np.float64)
+        index, name = self.places[role], self.name(role)
+        if (found := key_codes(*self.sheet.distinct(index))) is None:
+            problem = f"{name} holds neither browser keyCodes nor the names of keys"
+            raise self.error(f"{problem}, so at most it tells keys apart", {"scancode": index})
+        codes, are_codes = found
+        if is_first and are_codes and are_other_codes(codes):
+            if np.mean((codes >= ord("a")) & (codes <= ord("z"))) > 1 / 3:
+                problem = f"{name} holds character codes, and not browser keyCodes"
+                raise self.error(problem, {"charcode": index})
+            problem = f"{name} holds codes that are not browser keyCodes, such as scan codes"
+            raise self.error(f"{problem}, which only tell keys apart", {"scancode": index})
+        return codes
 
 
-def _unix_ms(cell: object) -> float:
+def unix_ms(cell: object) -> float:
     """An ISO 8601 date and time, or NaN. One without a zone counts as UTC."""
     try:
         moment = datetime.fromisoformat(str(cell).strip())
     except ValueError:
         return math.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000
-
-
-def _code(value: float | None) -> int | None:
-    if value is not None and math.isnan(value):
-        return UNKNOWN
-    return int(value) if value is not None and value.is_integer() and 0 <= value < 256 else None
-
-
-def _unwrapped(text: str) -> str:
-    """Python's key loggers write a character as 'a'."""
-    return text[1] if len(text) == 3 and text[0] == text[2] and text[0] in "'\"" else text

@@ -1,7 +1,6 @@
 """Group the rows of a keystroke or event log into each person's sessions."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -9,26 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
+from keygait.files import advice, writing_logs
+from keygait.files.cells import is_missing, is_total, label, text_of
 from keygait.files.columns import Columns
-from keygait.files.sheet import Reject, is_missing, is_total, number, plain_name
-from keygait.keystrokes.events import Event, Kind, pair_events
-from keygait.keystrokes.sample import DEVICES, Device
+from keygait.files.event_rows import KINDS, NOT_TYPING, row_events
+from keygait.files.key_columns import MOUSE
+from keygait.files.layout import ABSENT
+from keygait.files.sheet import STRICT, Floats, Mask, RowReport, Rows
+from keygait.keystrokes.events import Kind, pair_events
+from keygait.keystrokes.sample import DEVICES, Device, Paste
 
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("keydown", "down", "press", "pressed", "d", "p"), "down"),
-    **dict.fromkeys(("keyup", "up", "release", "released", "keyrelease", "u", "r"), "up"),
-    **dict.fromkeys(("compose", "compositionupdate"), "compose"),
-    "beforeinput": "input",
-    "compositionstart": "composition_start",
-    "blur": "blur",
-}
-_NOT_TYPING = (
-    *("click", "change", "composition", "copy", "cut", "dblclick", "focus", "input", "keypress"),
-    *("mouse", "paste", "pointer", "scroll", "select", "submit", "textinput", "touch", "wheel"),
-)
-_ON_SCREEN_KEYS = ("unidentified", "unknown", "process")
-_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_NO_KEY = "is neither a browser keyCode nor the name of a key"
+_NO_KEY = "the key is neither a browser keyCode nor the name of a key"
+
+Groups = dict[tuple[str, str], Rows]
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,133 +29,165 @@ class Session:
 
     subject: str
     label: str
-    rows: list[int]
-    press: NDArray[np.float64]
-    release: NDArray[np.float64]
+    rows: Rows
+    press: Floats
+    release: Floats
     codes: NDArray[Any]
     device: Device | None
+    pastes: Sequence[Paste] = ()
+    fixed_text: str | list[str | None] | None = None
 
 
-def log_sessions(columns: Columns, reject: Reject) -> Iterator[Session]:
-    """The log's sessions in order of appearance. An unreadable row goes to `reject`."""
-    read = _keystroke_sessions if "press" in columns else _event_sessions
-    return read(columns, reject)
+def is_event_log(columns: Columns) -> bool:
+    """Events may carry their keystroke's times too, so rows that go down and up decide."""
+    if "type" not in columns or "press" not in columns:
+        return "type" in columns
+    return {"down", "up"} <= set(map(columns.direction, columns.labels("type")[0]))
 
 
-def _keystroke_sessions(columns: Columns, reject: Reject) -> Iterator[Session]:
+def log_sessions(columns: Columns, report: RowReport = STRICT) -> Iterator[Session]:
+    """The log's sessions in order of appearance."""
+    events = is_event_log(columns)
+    start = "time" if events else "press"
+    if start not in columns:
+        problem = "keystrokes need a column press, and events need the columns type and time"
+        raise advice.refuse(columns, problem)
+    times, bad = columns.times(start)
+    if len(bad) > 1 and bad.all():
+        raise advice.refuse(columns, f"{columns.name(start)} holds no numbers or ISO 8601 dates")
+    return (_event_sessions if events else _keystroke_sessions)(columns, times, report)
+
+
+def _keystroke_sessions(columns: Columns, press: Floats, report: RowReport) -> Iterator[Session]:
     end = "release" if "release" in columns else "hold"
-    press, _ = columns.times("press")
     release, bad_release = columns.times(end)
     if end == "hold":
         release += press
-    keys = np.array(columns.keys(), np.float64)
+    keys, mouse = columns.keys(), _mouse_rows(columns, report)
     problems = {
         f"{columns.name('press')} is not a number": np.isnan(press),
-        f"{columns.name(end) if end in columns else end} is not a number": bad_release,
-        f"the key {_NO_KEY}": np.isnan(keys),
+        f"{columns.name(end)} is not a number": bad_release,
+        _NO_KEY: np.isnan(keys),
     }
-    for (subject, label), rows in _groups(columns, problems, reject).items():
-        device = _device(columns, rows)
-        yield Session(subject, label, rows, press[rows], release[rows], keys[rows], device)
+    # A paste may come with a click, so the mouse's rows keep their sessions.
+    groups = _groups(columns, {why: bad & ~mouse for why, bad in problems.items()}, report)
+    typed = {name: rows[~mouse[rows]] for name, rows in groups.items()}
+    advice.check_presses(columns, "press", press, list(typed.values()), report is STRICT)
+    advice.check_holds(columns, end, press[~mouse], release[~mouse])
+    pasted = writing_logs.pasted_characters(columns) * ~np.isnan(press)
+    names = columns.labels("key")[1] if columns.is_writing_log else None
+    device, texts = _devices(columns), _fixed_texts(columns)
+    for name, rows in typed.items():
+        if not len(rows):
+            continue
+        releases, codes = release[rows], keys[rows]
+        if names is not None:
+            starts, releases, codes = writing_logs.merge_repeats(
+                names[rows], press[rows], releases, codes
+            )
+            report.repair("an auto-repeat, so merged with its press", int((~starts).sum()))
+            rows = rows[starts]
+        at = groups[name][pasted[groups[name]] > 0]
+        pastes = [*map(Paste, press[at].tolist(), pasted[at].tolist())]
+        pastes += columns.sheet.pastes.get(name, ())
+        labels = texts[rows].tolist() if "fixed_text" in columns else None
+        yield Session(*name, rows, press[rows], releases, codes, device(rows), pastes, labels)
 
 
-def _event_sessions(columns: Columns, reject: Reject) -> Iterator[Session]:
-    times, _ = columns.times("time")
-    keys = columns.keys()
-    types = [plain_name(label) for label in columns.labels("type")]
+def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Iterator[Session]:
+    types = columns.mapped("type", columns.direction, object)
+    kinds: dict[str, Kind] = KINDS
     # In a browser, keypress follows keydown. Some loggers have no other word for going down.
-    kinds: dict[str, Kind] = _KINDS if "keydown" in types else {**_KINDS, "keypress": "down"}
-    if not columns.has_keys and any(kinds.get(name) in ("down", "up") for name in types):
-        raise KeygaitError(
-            "events need a key, keyCode or code, to pair each release with its press"
-        )
-    events = list(_events(columns, [kinds.get(name) for name in types], times.tolist(), keys))
+    if "down" not in (present := set(types)):
+        kinds = {**KINDS, "keypress": "down"}
+    strange = {name for name in present if name not in kinds and not name.startswith(NOT_TYPING)}
+    is_strange = columns.mapped("type", lambda cell: columns.direction(cell) in strange, bool)
+    not_an_event = f"{columns.name('type')} is not an event such as keydown or keyup"
+    if 3 * is_strange.sum() > len(types):
+        problem = f"{columns.sheet.place(is_strange.argmax())}: {not_an_event}"
+        raise advice.refuse(columns, problem, "type")
+    if not columns.has_keys and any(kinds.get(name) in ("down", "up") for name in present):
+        raise advice.refuse(columns, "events need a key, to pair each release with its press")
+    keys = columns.keys()
+    types[_mouse_rows(columns, report)] = "mouse"
+    row_kinds = [kinds.get(name) for name in types]
+    codes = np.nan_to_num(keys).astype(int).tolist()
+    events = list(row_events(columns, row_kinds, times.tolist(), codes))
     is_used = np.array([event is not None for event in events], bool)
     problems = {
-        f"{columns.name('type')} is not an event such as keydown or keyup": np.array(
-            [name not in kinds and not name.startswith(_NOT_TYPING) for name in types], bool
-        ),
+        f"{not_an_event}; --down and --up take other values": is_strange,
         f"{columns.name('time')} is not a number": is_used & np.isnan(times),
-        f"the key {_NO_KEY}": is_used & np.array([key is None for key in keys], bool),
+        _NO_KEY: is_used & np.isnan(keys),
     }
-    for (subject, label), rows in _groups(columns, problems, reject, is_used).items():
-        used = [event for row in rows if (event := events[row])]
+    groups = _groups(columns, problems, report, is_used)
+    goes_down = np.array([kind == "down" for kind in row_kinds], bool)
+    presses = [rows[goes_down[rows]] for rows in groups.values()]
+    advice.check_presses(columns, "time", times, presses, report is STRICT)
+    device, texts = _devices(columns), _fixed_texts(columns)
+    for name, rows in groups.items():
+        used = [event for row in rows.tolist() if (event := events[row])]
         try:
             sample = pair_events(used)
+            if len(labels := set(texts[rows])) > 1:
+                raise KeygaitError("events take one fixed_text label for a whole sample")
         except KeygaitError as error:
-            for row in rows:
-                reject(columns.sheet.place(row), str(error))
+            report.reject(columns.sheet.place(rows[0]), str(error), len(rows))
             continue
         start = min(event.time_ms for event in used if event.kind in ("down", "compose"))
-        device = _device(columns, rows) or ("touch" if sample.device == "touch" else None)
-        press, release = sample.press + start, sample.release + start
-        yield Session(subject, label, rows, press, release, sample.codes, device)
+        kind = device(rows) or ("touch" if sample.device == "touch" else None)
+        pastes = [Paste(paste.at_ms + start, paste.characters) for paste in sample.pastes]
+        arrays = sample.press + start, sample.release + start, sample.codes
+        yield Session(*name, rows, *arrays, kind, pastes, labels.pop())
 
 
-def _events(
-    columns: Columns, kinds: list[Kind | None], times: list[float], keys: list[int | None]
-) -> Iterator[Event | None]:
-    """An event for each row, or `None` where the row is not typing."""
-    cells = zip(*map(columns.cells, ("keycode", "key", "code", "text")), strict=True)
-    labels = zip(*map(columns.labels, ("repeat", "trusted", "input_type")), strict=True)
-    for kind, time, key, (*names, data), (repeat, trusted, change) in zip(
-        kinds, times, keys, cells, labels, strict=True
-    ):
-        keycode, name, code = ("" if cell is None else str(cell) for cell in names)
-        # Scripts make untrusted events, and autofill makes key events that name no key.
-        is_nameless = kind in ("down", "up") and not (key or keycode or name or code)
-        if kind is None or is_nameless or _FLAGS.get(trusted.lower()) is False:
-            yield None
-            continue
-        text = name if data is None else str(data)
-        if change == "insertCompositionText":
-            kind = "compose"
-        elif change not in ("", "insertText"):
-            text = "\b" if change == "deleteContentBackward" else ""
-        # Without `code`, a named key that has no keyCode is its own place.
-        place = code.strip() if number(code) is None and code != "Unidentified" else ""
-        place = place or (name.lower() if not key and _is_named(name) else "")
-        yield Event(kind, time, key or 0, place, _FLAGS.get(repeat.lower()), text)
-
-
-def _is_named(key: str) -> bool:
-    return len(key) == 1 or (number(key) is None and plain_name(key) not in _ON_SCREEN_KEYS)
+def _mouse_rows(columns: Columns, report: RowReport) -> Mask:
+    mouse = columns.mapped("key", lambda cell: bool(MOUSE.search(text_of(cell))), bool)
+    if mouse.any():
+        report.skip(columns.sheet.place(mouse.argmax()), "a mouse click", int(mouse.sum()))
+    return mouse
 
 
 def _groups(
-    columns: Columns,
-    problems: dict[str, NDArray[np.bool_]],
-    reject: Reject,
-    is_used: NDArray[np.bool_] | None = None,
-) -> dict[tuple[str, str], list[int]]:
+    columns: Columns, problems: dict[str, Mask], report: RowReport, is_used: Mask | None = None
+) -> Groups:
     """The sound rows of each subject and session."""
-    keep = np.ones(len(columns.sheet.rows), bool) if is_used is None else is_used.copy()
-    subjects, sessions = columns.labels("subject"), columns.labels("session")
-    for role, labels in (("subject", subjects), ("session", sessions)):
-        counts = Counter(labels)
-        if any(counts):
+    keep = np.ones(len(columns.sheet), bool) if is_used is None else is_used.copy()
+    (subjects, who), (sessions, when) = found = columns.labels("subject"), columns.labels("session")
+    for role, (labels, index) in zip(("subject", "session"), found, strict=True):
+        if any(labels):
             # Someone may be called NA, but no session is.
-            empty = {x for x in counts if not x or (role == "session" and is_missing(x))}
-            totals = {x for x, count in counts.items() if count == 1 and is_total(x)}
-            for why, bad in (("is empty", empty), ("marks a total, not typing", totals)):
-                if bad:
-                    problems[f"{columns.name(role)} {why}"] = keep & [x in bad for x in labels]
-    for row in np.flatnonzero(np.any(list(problems.values()), axis=0)).tolist():
-        reject(columns.sheet.place(row), next(why for why, bad in problems.items() if bad[row]))
-        keep[row] = False
-    groups: dict[tuple[str, str], list[int]] = {}
-    for row in np.flatnonzero(keep).tolist():
-        groups.setdefault((subjects[row], sessions[row]), []).append(row)
-    return groups
+            empty = np.array([not x or (role == "session" and is_missing(x)) for x in labels])
+            totals = np.array([*map(is_total, labels)]) & (np.bincount(index) == 1)
+            problems[f"{columns.name(role)} is empty"] = keep & empty[index]
+            problems[f"{columns.name(role)} marks a total, not typing"] = keep & totals[index]
+    sound = np.ones(len(keep), bool)
+    for _, why in sorted(
+        ((bad.argmax(), why) for why, bad in problems.items() if bad.any()),
+        key=lambda first: first[0],
+    ):
+        if (bad := problems[why] & sound).any():
+            report.reject(columns.sheet.place(bad.argmax()), why, int(bad.sum()))
+            sound &= ~bad
+    rows, group = np.flatnonzero(keep & sound), who * len(sessions) + when
+    rows = rows[group[rows].argsort(kind="stable")]
+    parts = np.split(rows, np.flatnonzero(np.diff(group[rows])) + 1) if len(rows) else []
+    parts.sort(key=lambda part: part[0])
+    return {(subjects[who[part[0]]], sessions[when[part[0]]]): part for part in parts}
 
 
-def _device(columns: Columns, rows: list[int]) -> Device | None:
-    if "device" not in columns:
-        return None
-    cells = columns.cells("device")
-    named = {str(cells[row]).strip().lower() for row in rows}
-    named = {name for name in named if not is_missing(name)}
-    if len(named) > 1 or not named <= set(DEVICES):
-        place = columns.sheet.place(rows[0])
-        raise KeygaitError(f"{place}: device must be 'physical' or 'touch' throughout a sample")
-    return cast(Device, named.pop()) if named else None
+def _fixed_texts(columns: Columns) -> NDArray[Any]:
+    return columns.mapped("fixed_text", lambda cell: label(cell) or None, object)
+
+
+def _devices(columns: Columns) -> Callable[[Rows], Device | None]:
+    """A function from a session's rows to the kind of device that they name."""
+    labels, index = columns.labels("device")
+
+    def device(rows: Rows) -> Device | None:
+        named = {labels[at].lower() for at in np.unique(index[rows]) if not is_missing(labels[at])}
+        if len(named) > 1 or not named <= set(DEVICES):
+            problem = "device must be 'physical' or 'touch' throughout a sample, or be set aside"
+            raise columns.error(f"{columns.sheet.place(rows[0])}: {problem}", {"device": ABSENT})
+        return cast(Device, named.pop()) if named else None
+
+    return device

@@ -1,41 +1,61 @@
-"""Read samples from users' JSON and CSV files."""
+"""Read one person's samples from a file: JSON, CSV, Parquet or a writing log."""
 
-import io
-import json
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from keygait.errors import KeygaitError
-from keygait.files.columns import EXPECTED_COLUMNS, MILLISECONDS, Columns, is_header, key_codes
-from keygait.files.logs import log_sessions
-from keygait.files.sheet import Sheet, read_sheet, refuse_row
-from keygait.keystrokes.sample import Device, InvalidSampleError, Sample, Unit, parse_json
+from keygait.files import advice
+from keygait.files.cells import DecimalMark, label
+from keygait.files.columns import Columns
+from keygait.files.formats import (
+    LISTS,
+    MAX_LOG_BYTES,
+    is_rows,
+    json_sheet,
+    log_sheets,
+    read_bytes,
+    read_json,
+)
+from keygait.files.key_columns import key_codes
+from keygait.files.layout import ColumnChoice, Layout
+from keygait.files.logs import is_event_log, log_sessions
+from keygait.files.sheet import Sheet, join_sheets
+from keygait.keystrokes.sample import Device, InvalidSampleError, Sample, Unit
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_SAMPLES = 1000
 MAX_ROWS = 500_000
-_MOST_CELLS = 10_000_000
-_LISTS = ("samples", "keystrokes", "events")
-_NEXT_OBJECT = re.compile(r"\}[ \t]*[\r\n]\s*\{")
+_PICK_ONE = "; to take one person from a log of many, give --subject"
 
 
-def read_samples(path: Path, *, device: Device | None = None, unit: Unit = "ms") -> list[Sample]:
-    """One person's samples, at least one, from a JSON or CSV file of keystrokes or events.
+def read_samples(
+    path: Path | str,
+    *,
+    device: Device | None = None,
+    unit: Unit = "ms",
+    columns: ColumnChoice = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    decimal: DecimalMark | None = None,
+    down: str | None = None,
+    up: str | None = None,
+    subject: str | None = None,
+    session: str | None = None,
+) -> list[Sample]:
+    """One person's samples, at least one, from a file of keystrokes or events.
 
-    `device` and `unit` apply where the file does not say. A column such as `press_ms` or `time_s`
-    says its unit.
+    The arguments are the command line's options. `columns` is text such as
+    `"press=timepress,key=2"`, or the same as a mapping. `device` and `unit` apply where the file
+    does not say. `subject` and `session` pick rows where the file has such a column.
     """
     try:
-        if unit not in MILLISECONDS:
-            raise KeygaitError(f"unit must be one of {', '.join(MILLISECONDS)}")
-        text = _read_text(Path(path))
-        if text.lstrip().startswith(("{", "[")):
-            found = _from_json(_parse_documents(text), device, unit)
-        else:
-            found = _from_csv(text, device, unit)
+        layout = Layout(columns, encoding, header, decimal, unit, down, up)
+        found = _Reading(layout, device, subject, session).samples(Path(path))
         samples = list(islice(found, MAX_SAMPLES + 1))
         if not samples:
             raise KeygaitError("not enough typing: the file holds no keystrokes")
@@ -46,116 +66,117 @@ def read_samples(path: Path, *, device: Device | None = None, unit: Unit = "ms")
     return samples
 
 
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise KeygaitError(error.strerror) from None
-    if len(content) > MAX_FILE_BYTES:
-        raise KeygaitError(f"the file is larger than {MAX_FILE_BYTES // 2**20} MB")
-    if not content.strip():
-        raise KeygaitError("the file is empty")
-    # Only ASCII names a key, so a letter in another encoding is rightly an unknown key.
-    return content.decode("utf-8-sig", errors="surrogateescape")
+@dataclass(frozen=True)
+class _Reading:
+    layout: Layout
+    device: Device | None
+    subject: str | None
+    session: str | None
 
+    def samples(self, path: Path) -> Iterator[Sample]:
+        limit = (MAX_FILE_BYTES, _PICK_ONE) if self.subject is None else (MAX_LOG_BYTES, "")
+        content = read_bytes(path, *limit)
+        if (value := read_json(content, self.layout)) is not None:
+            return self._from_json(value, self.device)
+        return self._from_sheets(log_sheets(content, self.layout), self.device)
 
-def _parse_documents(text: str) -> Any:
-    """One JSON document, or JSON Lines as a list."""
-    # Valid JSON has a comma between objects. Adding it here keeps an error's line number.
-    joined, count = _NEXT_OBJECT.subn(lambda match: "}," + match[0][1:], text)
-    return parse_json(f"[{joined}]" if count and text.lstrip()[0] == "{" else text)
+    def _from_json(self, value: Any, device: Device | None, depth: int = 0) -> Iterator[Sample]:
+        if isinstance(value, dict):
+            if "device" in value:
+                device = _agreed(value.pop("device"), device)
+            lists = [name for name in LISTS if name in value]
+            if not lists:
+                yield from self._from_fields(value, device)
+                return
+            # With --columns, the user has said where the typing is.
+            for name in () if self.layout.chosen else value.keys() - {lists[0]}:
+                raise KeygaitError(
+                    f"unknown field {name[:40]!r} beside {lists[0]}: remove it, or give --columns"
+                )
+            value = value[lists[0]]
+        if not isinstance(value, list) or depth > 1:
+            raise KeygaitError("expected a sample, or a list of samples, keystrokes or events")
+        if is_rows(value):
+            _limit_rows(len(value))
+            yield from self._from_sheets([json_sheet(value)], device)
+            return
+        for count, item in enumerate(value, 1):
+            try:
+                yield from self._from_json(item, device, depth + 1)
+            except KeygaitError as error:
+                raise KeygaitError(f"entry {count}: {error}") from None
 
+    def _from_fields(self, fields: dict[str, Any], device: Device | None) -> Iterator[Sample]:
+        """A sample's own JSON form or, under other names, a list for each column."""
+        lists = {name: cells for name, cells in fields.items() if isinstance(cells, list)}
+        if "press_ms" not in fields and len({len(cells) for cells in lists.values()} - {0}) == 1:
+            rows = [
+                dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=False)
+            ]
+            yield from self._from_json(rows, device)
+            return
+        keys = lists.get("keys", ())
+        if any(isinstance(key, str) for key in keys):
+            found = key_codes(keys, np.arange(len(keys)))
+            if found is None or np.isnan(found[0]).any():
+                raise KeygaitError("keys must be browser keyCodes or the names of keys")
+            fields = fields | {"keys": found[0]}
+        yield Sample.from_dict(fields | {"device": "physical" if device is None else device})
 
-def _from_csv(text: str, device: Device | None, unit: Unit) -> Iterator[Sample]:
-    _limit_rows(max(text.count("\n"), text.count("\r")) - 1)
-    sheet = read_sheet(io.StringIO(text, newline=None), is_header, refuse_row)
-    if sheet is None:
-        raise KeygaitError(f"expected JSON, or CSV in UTF-8 with a header row: {EXPECTED_COLUMNS}")
-    return _from_sheet(sheet, device, unit)
+    def _from_sheets(self, sheets: Iterable[Sheet], device: Device | None) -> Iterator[Sample]:
+        columns = Columns(self._chosen_rows(sheets), self.layout)
+        if len(subjects := [name for name in columns.labels("subject")[0] if name]) > 1:
+            raise KeygaitError(
+                f"{columns.name('subject')} names {len(subjects):,} people: choose one, as in "
+                f"--subject {subjects[0][:40]!r}"
+            )
+        sessions = log_sessions(columns)
+        _refuse_misnamed(columns)
+        for each in sessions:
+            told = _agreed(each.device if "device" in columns or device is None else None, device)
+            kind = "physical" if told is None else told
+            arrays = each.press, each.release, each.codes
+            yield Sample.from_arrays(*arrays, kind, each.fixed_text, each.pastes)
+
+    def _chosen_rows(self, sheets: Iterable[Sheet]) -> Sheet:
+        wanted = {
+            "subject": None if self.subject is None else {label(self.subject)},
+            "session": None
+            if self.session is None
+            else {*map(label, str(self.session).split(","))},
+        }
+        kept, examples, found = [], {}, set()
+        for sheet in sheets:
+            for role, names in wanted.items():
+                if names and role in (columns := Columns(sheet, self.layout)) and len(sheet):
+                    labels, index = columns.labels(role)
+                    examples[role] = columns.name(role), labels[0]
+                    found |= {(role, name) for name in names.intersection(labels)}
+                    sheet = sheet.take(np.flatnonzero(np.isin(labels, [*names])[index]))
+            kept.append(sheet)
+            _limit_rows(sum(map(len, kept)))
+        for role, (column, example) in examples.items():
+            for name in sorted(name for name in wanted[role] or () if (role, name) not in found):
+                raise KeygaitError(
+                    f"{column} has no {name[:40]!r}; it has such as {example[:40]!r}"
+                )
+        return join_sheets(kept)
 
 
 def _limit_rows(count: int) -> None:
     if count > MAX_ROWS:
-        raise KeygaitError(f"the file has more than {MAX_ROWS:,} rows")
-
-
-def _from_json(value: Any, device: Device | None, unit: Unit, depth: int = 0) -> Iterator[Sample]:
-    if isinstance(value, dict):
-        if "device" in value:
-            device = _agreed(value.pop("device"), device)
-        lists = [name for name in _LISTS if name in value]
-        if not lists:
-            yield _from_fields(value, device)
-            return
-        for name in value.keys() - {lists[0]}:
-            raise KeygaitError(f"unknown field {name[:40]!r} beside {lists[0]}")
-        value = value[lists[0]]
-    if not isinstance(value, list) or depth > 1:
-        raise KeygaitError("expected a sample, or a list of samples, keystrokes or events")
-    _limit_rows(len(value))
-    if value and all(map(_is_row, value)):
-        yield from _from_sheet(_json_sheet(value), device, unit)
-        return
-    for count, item in enumerate(value, 1):
-        try:
-            yield from _from_json(item, device, unit, depth + 1)
-        except KeygaitError as error:
-            raise KeygaitError(f"entry {count}: {error}") from None
-
-
-def _is_row(item: object) -> bool:
-    return isinstance(item, dict) and not any(
-        isinstance(item.get(name), list) for name in ("press_ms", *_LISTS)
-    )
-
-
-def _json_sheet(rows: list[dict[str, Any]]) -> Sheet:
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    if len(names) * len(rows) > _MOST_CELLS:
-        raise KeygaitError(f"the entries have too many different fields: {len(names):,}")
-    if not is_header(names):
-        raise KeygaitError(f"the entries lack a field: {EXPECTED_COLUMNS}")
-    # JSON's own NaN is a fault in the recorder, not a way to leave a value out.
-    columns = [
-        [json.dumps([cell]) if (cell := row.get(name)) != cell else cell for row in rows]
-        for name in names
-    ]
-    return Sheet(names, columns, list(range(1, len(rows) + 1)), "entry")
-
-
-def _from_fields(fields: dict[str, Any], device: Device | None) -> Sample:
-    keys = fields.get("keys")
-    if isinstance(keys, list) and any(isinstance(key, str) for key in keys):
-        codes = key_codes(keys, "keys")
-        if None in codes:
-            raise KeygaitError("keys must be browser keyCodes or the names of keys")
-        fields = fields | {"keys": codes}
-    return Sample.from_dict(fields | {"device": "physical" if device is None else device})
-
-
-def _from_sheet(sheet: Sheet, device: Device | None, unit: Unit) -> Iterator[Sample]:
-    columns = Columns(sheet, unit)
-    _refuse_misnamed(columns)
-    if len(subjects := set(columns.labels("subject")) - {""}) > 1:
-        raise KeygaitError(
-            f"{columns.name('subject')} names {len(subjects)} people; a file must hold one"
-        )
-    for session in log_sessions(columns, refuse_row):
-        stated = session.device if "device" in columns or device is None else None
-        told = _agreed(stated, device)
-        arrays = session.press, session.release, session.codes
-        yield Sample.from_arrays(*arrays, "physical" if told is None else told)
+        raise KeygaitError(f"the file has more than {MAX_ROWS:,} rows{_PICK_ONE}")
 
 
 def _refuse_misnamed(columns: Columns) -> None:
     """Further columns are welcome, unless one may be the releases or keys under another name."""
     has_releases = "release" in columns or "hold" in columns
-    if "press" in columns and columns.unknown and not (columns.has_keys and has_releases):
-        raise KeygaitError(
-            f"unknown field {columns.unknown[0][:40]!r}: "
-            f"rename it if it is {'key' if has_releases else 'release_ms'}, or remove it"
-        )
+    if columns.layout.chosen or is_event_log(columns) or (columns.has_keys and has_releases):
+        return
+    if columns.unknown:
+        lacking = "key" if has_releases else "release"
+        name = columns.sheet.names[columns.unknown[0]][:40]
+        raise advice.refuse(columns, f"unknown field {name!r}, and no column {lacking}", lacking)
 
 
 def _agreed(stated: Any, asked: Device | None) -> Any:

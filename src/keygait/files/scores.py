@@ -1,52 +1,23 @@
-"""Read anyone's scores: bob's four-column, five-column and CSV files, labelled scores and lists."""
+"""Read anyone's scores: bob's files, labelled scores, lists, histograms and trials files."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
-from keygait.files.sheet import (
-    MOST_TITLE_LINES,
-    Sheet,
-    find_header,
-    is_missing,
-    number,
-    plain_name,
-    read_sheets,
-    refuse_row,
-    splittings,
-)
-from keygait.metrics.checks import Scores
+from keygait.files import text
+from keygait.files.cells import DecimalMark, is_number, label, number, plain_name
+from keygait.files.layout import ColumnChoice, Layout, not_understood
+from keygait.files.score_columns import ScoreColumns, is_header, role_of
+from keygait.files.sheet import STRICT, Floats, Mask, Rows, Sheet, join_sheets
 
 MAX_FILE_BYTES = 2**30
-_ROWS_EACH = 100_000
-_ROLES = {
-    name: role
-    for role, names in {
-        "score": "score scores similarity llr yscore",
-        "label": "label labels class genuine isgenuine target istarget ytrue",
-        "claimed": "biorefsubjectid biorefsubject claimedid claimed",
-        "real": "probesubjectid probesubject realid real",
-    }.items()
-    for name in names.split()
-}
-_LABELS = {
-    **dict.fromkeys(("true", "yes", "genuine", "client", "target", "match", "positive"), 1),
-    **dict.fromkeys(("false", "no", "impostor", "imposter", "nontarget", "nonmatch"), 0),
-    "negative": 0,
-}
-_LABEL_FIRST = re.compile(r"\s*[+-]?[01][\s,;|]")
-_HEADERS = {
-    1: ["score"],
-    2: ["label", "score"],
-    4: ["claimed", "real", "test", "score"],
-    5: ["claimed", "model", "real", "test", "score"],
-}
+MAX_HISTOGRAM_SCORES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -56,153 +27,230 @@ class ScoreFile:
     `people` numbers each trial's claimed identity, where the file names one.
     """
 
-    scores: Scores
-    is_genuine: NDArray[np.bool_] | None
-    people: NDArray[np.intp] | None = None
+    scores: Floats
+    is_genuine: Mask | None
+    people: Rows | None = None
     warnings: tuple[str, ...] = ()
+    is_two_lists: bool = False
 
 
-def read_scores(path: Path, *, as_list: bool = False) -> ScoreFile:
-    """Read a score file of any known layout, or with `as_list` one score a line."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise KeygaitError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GB")
-        with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
-            sheets, warnings = _sheets(lines, as_list)
-            found = _gathered(sheets, tuple(f"{path}: {warning}" for warning in warnings))
-        if as_list and found.is_genuine is not None:
-            raise KeygaitError("expected one score a line, and found labels too")
-        return found
-    except OSError as error:
-        raise KeygaitError(f"{path}: {error.strerror}") from None
-    except KeygaitError as error:
-        raise KeygaitError(f"{path}: {error}") from None
+def read_scores(
+    path: Path | str,
+    *,
+    as_list: bool = False,
+    columns: ColumnChoice = None,
+    encoding: str | None = None,
+    header: bool | None = None,
+    decimal: DecimalMark | None = None,
+    labels: str | Sequence[str] | None = None,
+    trials: Path | str | None = None,
+    histogram: bool = False,
+) -> ScoreFile:
+    """Read a score file. The arguments are the options of `keygait metrics`.
+
+    With `as_list`, the file must hold scores of one kind. With `histogram`, its line n counts the
+    scores of n, from 0. `trials` is a file that holds the labels.
+    """
+    layout = Layout(None if histogram else columns, encoding, header, decimal)
+    warnings: list[str] = []
+    if trials is not None:
+        found = _with_trials(Path(path), Path(trials), layout, labels, warnings)
+    else:
+        with _sheets(Path(path), layout, warnings, as_list or histogram) as sheets:
+            found = _gathered(sheets, ScoreColumns(layout, labels), as_list or histogram)
+            found = ScoreFile(_counted(found.scores), None) if histogram else found
+    return replace(found, warnings=tuple(warnings))
 
 
 def join_lists(genuine: ScoreFile, impostor: ScoreFile) -> ScoreFile:
     """The trials of two plain lists."""
     scores = np.concatenate([genuine.scores, impostor.scores])
     is_genuine = np.arange(len(scores)) < len(genuine.scores)
-    return ScoreFile(scores, is_genuine, warnings=genuine.warnings + impostor.warnings)
-
-
-def _sheets(lines: Iterable[str], as_list: bool) -> tuple[Iterator[Sheet], list[str]]:
-    """The rows under the file's header, or under the one that its first trial implies."""
-    top = list(islice(lines, MOST_TITLE_LINES))
-    if len(top) < MOST_TITLE_LINES and not "".join(top).strip():
-        raise KeygaitError("the file is empty")
-    if found := find_header(top, _is_header):
-        # As in a list without a header, a comma may mark decimals.
-        top[found[0]] = top[found[0]].rstrip() + ";" * (len(found[2]) == 1)
-        return read_sheets(chain(top, lines), _is_header, refuse_row, _ROWS_EACH), []
-    written = [count for count, line in enumerate(top) if line.strip()[:1] not in ("", "#")]
-    for count in written:
-        if header := _implied_header(top[count], as_list):
-            if header == "score;" and _ROLES.get(plain_name(top[written[0]])) == "label":
-                raise KeygaitError("the file has labels and no column score")
-            if header.startswith("label"):
-                # A first trial whose score is empty or damaged is no title.
-                count = next(n for n in written if n == count or _LABEL_FIRST.match(top[n]))
-            warnings = [f"line {written[0] + 1} holds no score; read from line {count + 1} on"]
-            if not as_list and _may_be_decimal_commas(top[count:]):
-                warnings.append("read as label,score; give lists with --genuine and --impostor")
-            body = ("" if text.startswith("#") else text for text in chain(top[count:], lines))
-            rest = chain([header], body)
-            sheets = read_sheets(rest, _is_header, refuse_row, _ROWS_EACH, count)
-            return sheets, warnings[count == written[0] :]
-    raise KeygaitError(
-        "expected one score a line, in UTF-8"
-        if as_list
-        else "expected UTF-8 text: bob's four or five columns, CSV with the column score beside "
-        "label or bio_ref_subject_id and probe_subject_id, a label and a score a line, or a list"
+    return ScoreFile(
+        scores, is_genuine, None, genuine.warnings + impostor.warnings, is_two_lists=True
     )
 
 
-def _is_header(names: Sequence[str]) -> bool:
-    roles = {_ROLES.get(plain_name(name)) for name in names}
-    is_list = len([name for name in names if name]) == 1
-    return "score" in roles and (is_list or "label" in roles or {"claimed", "real"} <= roles)
+def may_be_histogram(found: ScoreFile) -> bool:
+    """Whether the impostor scores look like counts: whole numbers that exceed the genuine ones."""
+    if not found.is_two_lists or found.is_genuine is None:
+        return False
+    genuine, impostor = found.scores[found.is_genuine], found.scores[~found.is_genuine]
+    return _are_counts(impostor) and bool(impostor.max() > genuine.max())
 
 
-def _implied_header(line: str, as_list: bool) -> str | None:
-    if as_list or (number(line) is not None and len(line.replace(",", " ").split()) == 1):
-        # The semicolon leaves a comma free to mark decimals.
-        return "score;" if _is_score(line) else None
-    # Spaces come before commas, which between spaced cells mark decimals.
-    for separator, cells in sorted(splittings(line), key=lambda found: found[0] == ","):
-        if separator == " " and any(cell.endswith(",") for cell in cells):
-            continue
-        names = _HEADERS.get(len(cells), [])
-        if len(cells) == 2 and _label(cells[0]) is None:
-            names = names[::-1] if _label(cells[1]) is not None else []
-        if len(names) > 1 and _is_score(cells[names.index("score")]):
-            return separator.join(names)
-    return None
+@contextmanager
+def _sheets(
+    path: Path, layout: Layout, warnings: list[str], as_list: bool = False
+) -> Iterator[Iterator[Sheet]]:
+    """The file's rows in pieces. Errors raised meanwhile get the file's name."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise KeygaitError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GB")
+        with path.open("rb") as file, text.open_text(file, layout.encoding, False) as lines:
+            top = text.top_lines(lines)
+            if head := text.named_head(top, is_header, layout):
+                yield text.read_sheets(chain(top, lines), head, layout)
+                return
+            top = ["" if line.lstrip().startswith("#") else line for line in top]
+            head, doubts = _unnamed_head(top, layout, as_list)
+            warnings += [f"{path}: {doubt}" for doubt in doubts]
+            rest = ("" if line.startswith("#") else line for line in lines)
+            yield text.read_sheets(chain(top, rest), head, layout)
+    except OSError as error:
+        raise KeygaitError(f"{path}: {error.strerror}") from None
+    except KeygaitError as error:
+        raise KeygaitError(f"{path}: {error}") from None
 
 
-def _is_score(cell: str) -> bool:
-    return number(cell) is not None or number(cell, decimal_comma=True) is not None
+def _unnamed_head(top: list[str], layout: Layout, as_list: bool) -> tuple[text.Head, list[str]]:
+    written = {at: line.strip() for at, line in enumerate(top) if line.strip()}
+    numbers = [line for line in written.values() if is_number(line) and line[-1] != ","]
+    # A list's comma marks decimals, where another file's would part a label from a score.
+    could_be_list = 2 * len(numbers) > len(written) and not layout.chosen
+    is_list = could_be_list and (as_list or layout.decimal == "," or _is_plain(numbers[0]))
+    head = text.shaped_head(top or [""], layout, "\t" if is_list else None)
+    first, start = min(written), head.start + (head.names is not None)
+    doubts = [f"line {first + 1} holds no score; read from line {start + 1} on"] * (first < start)
+    if head.names and (layout.chosen_names or layout.header):
+        doubts = []
+    if could_be_list and head.separator == ",":
+        doubts.append("read as label,score; give lists with --genuine and --impostor")
+    return head, doubts
 
 
-def _may_be_decimal_commas(lines: list[str]) -> bool:
-    rows = [line.strip().split(",") for line in lines if line.strip()]
-    return all(len(cells) == 2 and cells[1].isdecimal() for cells in rows)
+def _is_plain(line: str) -> bool:
+    return number(line) is not None and len(line.replace(",", " ").split()) == 1
 
 
-def _label(cell: str) -> int | None:
-    """1 for genuine, and 0 or -1 for impostor."""
-    value = None if is_missing(cell) else number(cell)
-    return int(value) if value in (1, 0, -1) else _LABELS.get(plain_name(cell))
-
-
-def _gathered(sheets: Iterator[Sheet], warnings: tuple[str, ...]) -> ScoreFile:
-    scores: list[Scores] = []
-    labels: list[NDArray[np.int8]] = []
-    people: list[NDArray[np.intp]] = []
+def _gathered(sheets: Iterator[Sheet], reader: ScoreColumns, as_list: bool) -> ScoreFile:
+    first = next(sheets)
+    places = reader.places(first)
+    usual = {} if reader.layout.chosen or is_header(first.names) else reader.usual_places(first)
+    if is_usual := bool(usual) and places.items() <= usual.items():
+        places = usual
+    is_labelled = "label" in places or {"claimed", "real"} <= set(places)
+    if "score" not in places:
+        raise reader.refuse(first, "the file has no column score that keygait knows", as_list)
+    if as_list and is_labelled:
+        raise reader.refuse(first, "expected one score a line, and found labels too", as_list)
+    if not (is_labelled or as_list or len(first.names) == 1 or "score" in reader.layout.chosen):
+        raise reader.refuse(first, "the file has no column label")
+    # Other tools also write four or five columns, with a label where bob has a name.
+    is_bob = is_usual and "real" in places
+    suspects = {
+        at: set[int]() for at in reader.label_columns(first) if is_bob and at != places["score"]
+    }
+    scores, kinds, people = [], [], []
     ids: dict[str, int] = {}
-    for sheet in sheets:
-        columns = _columns(sheet)
-        values, bad = sheet.numbers(columns["score"])
-        if bad.any():
-            refuse_row(sheet.place(int(bad.argmax())), "the score is not a number")
-        scores.append(values)
-        if "claimed" in columns:
-            people.append(_identities(sheet, columns["claimed"], ids))
-        if "label" in columns:
-            labels.append(_labels(sheet, columns["label"]))
-        elif "real" in columns:
-            labels.append((people[-1] == _identities(sheet, columns["real"], ids)).astype(np.int8))
+    for sheet in chain([first], sheets):
+        if is_bob and len(sheet) and sheet.numbers(places["score"])[1].all():
+            raise reader.refuse(first, "the last column is not a score, as it is in bob's files")
+        scores.append(_scores(sheet, places["score"]))
+        if "claimed" in places:
+            people.append(_identities(sheet, places["claimed"], ids))
+        if "label" in places:
+            kinds.append(reader.labels(sheet, places["label"]))
+        elif is_labelled:
+            kinds.append((people[-1] == _identities(sheet, places["real"], ids)).astype(np.int8))
+        for at, seen in suspects.items():
+            seen.update(np.unique(reader.kinds(sheet, at)).tolist())
     if not sum(map(len, scores)):
         raise KeygaitError("the file holds no scores")
-    kinds = np.concatenate(labels) if labels else None
-    if kinds is not None and (kinds == 0).any() and (kinds == -1).any():
+    is_genuine = _is_genuine(np.concatenate(kinds)) if kinds else None
+    labels = {at for at, seen in suspects.items() if seen in ({1, 0}, {1, -1})}
+    if labels and not {places["claimed"], places["real"]} <= set(suspects):
+        bob = reader.layout.option(first, places)
+        problem = f"column {min(labels) + 1} holds labels. If it is one of bob's, give {bob}"
+        raise reader.refuse(first, problem)
+    if is_bob and is_genuine is not None and not is_genuine.any():
+        raise reader.refuse(first, "read as bob's columns, no trial is genuine")
+    return ScoreFile(np.concatenate(scores), is_genuine, np.concatenate(people) if people else None)
+
+
+def _with_trials(
+    path: Path,
+    trials: Path,
+    layout: Layout,
+    labels: str | Sequence[str] | None,
+    warnings: list[str],
+) -> ScoreFile:
+    """Scores and labels from two files, matched by the ids in their other columns."""
+    own = {word: at for word, at in layout.chosen.items() if role_of(word) != "label"}
+    theirs = {word: at for word, at in layout.chosen.items() if word not in own}
+    scoring = ScoreColumns(replace(layout, columns=own))
+    labelling = ScoreColumns(replace(layout, columns=theirs), labels)
+    with _sheets(path, scoring.layout, warnings) as sheets:
+        scored = join_sheets(list(sheets))
+        places = {"score": len(scored.names) - 1} | scoring.places(scored)
+        scores = _scores(scored, places["score"])
+        people = _identities(scored, places.get("claimed", 0), {})
+    with _sheets(trials, labelling.layout, warnings) as sheets:
+        listed = join_sheets(list(sheets))
+        found = labelling.label_columns(listed)
+        if (at := labelling.places(listed).get("label", found[0] if len(found) == 1 else -1)) < 0:
+            option = labelling.layout.option(listed, {"label": found[-1] if found else "COLUMN"})
+            raise not_understood(listed, "found no one column of labels", option)
+        is_genuine = _is_genuine(labelling.labels(listed, at))
+        rows = _matching_rows(scored, places["score"], listed, at)
+    if unused := len(scored) - len(rows):
+        warnings.append(f"{path}: left out {unused:,} scores that {trials} does not list")
+    return ScoreFile(scores[rows], is_genuine, people[rows])
+
+
+def _matching_rows(scored: Sheet, score: int, listed: Sheet, labels: int) -> Rows:
+    """For each listed trial, the row of its score. Named ids match by name, and others in order."""
+    ids = [
+        {plain_name(name): at for at, name in enumerate(sheet.names) if at != value}
+        for sheet, value in ((scored, score), (listed, labels))
+    ]
+    shared = [name for name in ids[0] if name in ids[1]] if scored.has_header else []
+    pairs = [(ids[0][n], ids[1][n]) for n in shared] or [*zip(*map(dict.values, ids), strict=False)]
+    if not pairs:
+        raise KeygaitError("with --trials, both files must name each trial, as `enrol test` does")
+    keys = [
+        list(zip(*(sheet.mapped(pair[side], label, object) for pair in pairs), strict=True))
+        for side, sheet in enumerate((scored, listed))
+    ]
+    rows = {key: row for row, key in enumerate(keys[0])}
+    for row, key in enumerate(keys[0]):
+        if scored.columns[score][row] != scored.columns[score][rows[key]]:
+            raise KeygaitError(f"the scores' {scored.place(row)} has a trial that is scored again")
+    for row, key in enumerate(keys[1]):
+        if key not in rows:
+            STRICT.reject(listed.place(row), "this trial has no score; give a failed one NaN")
+    return np.array([rows[key] for key in keys[1]], np.intp)
+
+
+def _scores(sheet: Sheet, column: int) -> Floats:
+    values, bad = sheet.numbers(column)
+    if bad.any():
+        problem = f"the score is not a number. {sheet.describe()}; --columns score=COLUMN picks one"
+        STRICT.reject(sheet.place(bad.argmax()), problem)
+    return values
+
+
+def _is_genuine(kinds: NDArray[np.int8]) -> Mask:
+    if (kinds == 0).any() and (kinds == -1).any():
         raise KeygaitError("the labels hold both 0 and -1: use one of them for impostors")
-    is_genuine = None if kinds is None else kinds == 1
-    claimed = np.concatenate(people) if people else None
-    return ScoreFile(np.concatenate(scores), is_genuine, claimed, warnings)
+    return np.equal(kinds, 1)
 
 
-def _columns(sheet: Sheet) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for index, name in enumerate(sheet.names):
-        role = _ROLES.get(plain_name(name))
-        if role and columns.setdefault(role, index) != index:
-            raise KeygaitError(f"{sheet.names[columns[role]]} and {name} mean the same: keep one")
-    return columns
-
-
-def _labels(sheet: Sheet, column: int) -> NDArray[np.int8]:
-    cells = sheet.columns[column]
-    meanings = {cell: _label(cell) for cell in dict.fromkeys(cells)}
-    for cell, meaning in meanings.items():
-        if meaning is None:
-            problem = "the label must be 1 or genuine, or else 0, -1 or impostor"
-            refuse_row(sheet.place(cells.index(cell)), problem)
-    return np.array([meanings[cell] for cell in cells], np.int8)
-
-
-def _identities(sheet: Sheet, column: int, ids: dict[str, int]) -> NDArray[np.intp]:
-    names = [cell.strip() for cell in sheet.columns[column]]
+def _identities(sheet: Sheet, column: int, ids: dict[str, int]) -> Rows:
+    names, index = sheet.labels(column)
     if "" in names:
-        refuse_row(sheet.place(names.index("")), f"{sheet.names[column]} is empty")
-    return np.array([ids.setdefault(name, len(ids)) for name in names], np.intp)
+        row = (index == names.index("")).argmax()
+        STRICT.reject(sheet.place(row), f"{sheet.names[column]} is empty")
+    return np.array([ids.setdefault(name, len(ids)) for name in names], np.intp)[index]
+
+
+def _are_counts(values: Floats) -> bool:
+    return bool(((values >= 0) & (values == values.round())).all())
+
+
+def _counted(counts: Floats) -> Floats:
+    if not _are_counts(counts):
+        raise KeygaitError("a histogram holds a whole number, 0 or more, on each line")
+    if counts.sum() > MAX_HISTOGRAM_SCORES:
+        raise KeygaitError(f"the histogram counts more than {MAX_HISTOGRAM_SCORES:,} scores")
+    return np.repeat(np.arange(len(counts), dtype=np.float64), counts.astype(np.intp))

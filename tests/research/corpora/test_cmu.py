@@ -20,10 +20,10 @@ def test_a_damaged_row_is_counted(prepare, data, tmp_path):
     assert len(table) == 11
     assert report["first_skipped"] == {
         "a cell is empty or not a number": "cmu.csv line 2",
-        "the row is a total, not typing": "cmu.csv",
+        "the row is a total, not typing": "cmu.csv line 4",
     }
 
 
 def test_another_file_is_refused(refusal, tmp_path):
     (tmp_path / "other.csv").write_text("subject,press_ms\n")
-    assert "lacks the columns subject, sessionIndex" in refusal("cmu", tmp_path / "other.csv")
+    assert "lacks the columns sessionIndex, rep" in refusal("cmu", tmp_path / "other.csv")

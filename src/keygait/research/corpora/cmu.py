@@ -4,53 +4,50 @@ A row is an entry, in seconds: `H.key` is a hold and `DD.key.next` the gap betwe
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.files.sheet import is_total
+from keygait.files.cells import is_total
+from keygait.files.layout import Layout
 from keygait.keystrokes.keycodes import key_code
-from keygait.research.corpora.sources import read_columns, source_files
+from keygait.research.corpora.sources import PLACE, read_frame, source_files
 from keygait.research.corpora.writing import Tally
 
 _KEYS = ("period", "t", "i", "e", "five", "Shift.r", "o", "a", "n", "l", "Return")
 _CODES = [key_code(character) for character in ".tie5Roanl\n"]
-_NUMBERS = (
-    "sessionIndex",
-    "rep",
-    *(f"H.{key}" for key in _KEYS),
-    *(f"DD.{key}.{following}" for key, following in pairwise(_KEYS)),
-)
+_HOLDS = [f"H.{key}" for key in _KEYS]
+_GAPS = [f"DD.{key}.{following}" for key, following in pairwise(_KEYS)]
+_NUMBERS = ("sessionIndex", "rep", *_HOLDS, *_GAPS)
 
 
-def read_cmu(source: Path, tally: Tally) -> Iterator[pl.DataFrame]:
+def read_cmu(source: Path, tally: Tally, layout: Layout) -> Iterator[pl.DataFrame]:
     """One frame, in which a session is an entry and the further column `visit` is its day."""
     path = min(source_files(source, "DSL-StrongPasswordData.csv"))
     try:
-        sheet = read_columns(path, ("subject", *_NUMBERS), tally)
-        numbers = np.column_stack([sheet.numbers(1 + n)[0] for n in range(len(_NUMBERS))])
+        entries = read_frame(path, layout, tally, _NUMBERS, ["subject"])
     except KeygaitError as error:
         raise KeygaitError(f"{path}: {error}") from None
-    subjects = np.array([cell.strip() for cell in sheet.columns[0]], str)
-    sound = (np.abs(numbers) < 1e4).all(axis=1) & (subjects != "")
-    for row in np.flatnonzero(~sound).tolist():
-        tally.skip(sheet.place(row), "a cell is empty or not a number")
-    totals = sound & np.array([is_total(name) for name in subjects], bool)
-    tally.skip(path.name, "the row is a total, not typing", int(totals.sum()))
-    sound &= ~totals
-    visit, entry, holds, gaps = np.split(numbers[sound], [1, 2, 2 + len(_KEYS)], axis=1)
-    press = np.cumsum(np.pad(gaps, [(0, 0), (1, 0)]), axis=1)
+    subject, day = pl.col("subject"), pl.col("sessionIndex")
+    are_numbers = pl.all_horizontal(pl.col(name).abs() < 1e4 for name in _NUMBERS).fill_null(False)
+    totals = [name for name in entries["subject"].unique() if is_total(name)]
+    causes = {
+        "a cell is empty or not a number": ~are_numbers | (subject == ""),
+        "the row is a total, not typing": subject.is_in(totals),
+    }
+    entries = tally.without(entries, PLACE, causes)
+    presses = list(accumulate(map(pl.col, _GAPS), initial=pl.lit(0.0)))
     tally.on_progress(1)
-    yield pl.DataFrame(
-        {
-            "subject": np.repeat(subjects[sound], len(_KEYS)),
-            "session": np.repeat(visit * 1e4 + entry, len(_KEYS)),
-            "press_ms": press.ravel() * 1000,
-            "release_ms": (press + holds).ravel() * 1000,
-            "key": np.tile(np.array(_CODES), len(press)),
-            "visit": np.repeat(visit - 1, len(_KEYS)).astype(np.int16),
-        }
-    )
+    yield pl.concat(
+        entries.select(
+            subject,
+            session=day * 1e4 + pl.col("rep"),
+            press_ms=press * 1000,
+            release_ms=(press + pl.col(hold)) * 1000,
+            key=code,
+            visit=(day - 1).cast(pl.Int16),
+        )
+        for press, hold, code in zip(presses, _HOLDS, _CODES, strict=True)
+    ).sort("subject", "session", maintain_order=True)

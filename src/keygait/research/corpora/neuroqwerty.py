@@ -5,24 +5,23 @@ hold, release and press in seconds. The health labels are in other files, which 
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.files.sheet import read_sheets
+from keygait.files.layout import Layout
 from keygait.keystrokes.keycodes import UNKNOWN, key_code
-from keygait.research.corpora.sources import source_files
+from keygait.research.corpora.sources import PLACE, read_frame, source_files
 from keygait.research.corpora.writing import Tally
 
 _NAME = re.compile(r"(?P<time>\d{1,12})\.(?P<person>\d+)_\d+_\d+\.csv")
-_HEADER = "key,hold,release,press"
 
 
-def read_neuroqwerty(source: Path, tally: Tally) -> Iterator[pl.DataFrame]:
+def read_neuroqwerty(source: Path, tally: Tally, layout: Layout) -> Iterator[pl.DataFrame]:
     """A frame for each person, in which a session is a visit."""
     visits = sorted(
         (str(int(name["person"])), int(name["time"]), path)
@@ -31,33 +30,36 @@ def read_neuroqwerty(source: Path, tally: Tally) -> Iterator[pl.DataFrame]:
     )
     if not visits:
         raise KeygaitError(f"{source} holds no file named like 1400000000.011_001_014.csv")
+    layout = replace(
+        layout, columns=layout.columns or "key=1,release=3,press=4", header=bool(layout.header)
+    )
     for subject, own in groupby(visits, lambda visit: visit[0]):
-        frames = [_read_visit(path, tally).with_columns(session=float(t)) for _, t, path in own]
+        frames = [
+            _read_visit(path, tally, layout).with_columns(session=float(t)) for _, t, path in own
+        ]
         yield pl.concat(frames).with_columns(subject=pl.lit(subject))
     tally.on_progress(1)
 
 
-def _read_visit(path: Path, tally: Tally) -> pl.DataFrame:
-    def skip(place: str, cause: str) -> None:
-        tally.skip(f"{path.name} {place}", cause)
-
+def _read_visit(path: Path, tally: Tally, layout: Layout) -> pl.DataFrame:
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as lines:
-            sheet = next(read_sheets(chain([_HEADER], lines), _is_header, skip, first_line=0))
-        release, press = (sheet.numbers(column)[0] * 1000 for column in (2, 3))
+        frame = read_frame(path, layout, tally, ["release", "press"], ["key"])
     except KeygaitError as error:
         raise KeygaitError(f"{path}: {error}") from None
-    names = [name.strip() for name in sheet.columns[0]]
-    mouse = np.array([name.startswith("mouse") for name in names], bool)
-    # The corpus's own loader takes a press at 0 or less for a fault.
-    keep = ~mouse & (press > 0)
-    for row in np.flatnonzero(~keep).tolist():
-        skip(sheet.place(row), "a mouse click" if mouse[row] else "the press time is missing")
-    keys = np.array([key_code(name) or UNKNOWN for name in names], np.float64)[keep]
-    tally.repair("the key has no keyCode, so unknown", int((keys == UNKNOWN).sum()))
-    tally.repair("the release is not a number, so unknown", int(np.isnan(release[keep]).sum()))
-    return pl.DataFrame({"press_ms": press[keep], "release_ms": release[keep], "key": keys})
-
-
-def _is_header(names: Sequence[str]) -> bool:
-    return list(names) == _HEADER.split(",")
+    causes = {
+        "a mouse click": pl.col("key").str.starts_with("mouse"),
+        # The corpus's own loader takes a press at 0 or less for a fault.
+        "the press time is missing": (pl.col("press") <= 0).fill_null(True),
+    }
+    codes = {name: key_code(name) or UNKNOWN for name in frame["key"].unique()}
+    frame = tally.without(frame, PLACE, causes).select(
+        press_ms=pl.col("press") * 1000,
+        release_ms=pl.col("release") * 1000,
+        key=pl.col("key").replace_strict(codes, return_dtype=pl.Float64),
+    )
+    repairs = {
+        "the key has no keyCode, so unknown": pl.col("key") == UNKNOWN,
+        "the release is not a number, so unknown": pl.col("release_ms").is_null(),
+    }
+    tally.note_repairs(frame, repairs)
+    return frame

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.files.sheet import Sheet, plain_name, read_sheet
+from keygait.files.layout import Layout
+from keygait.files.sheet import RowReport
+from keygait.files.text import read_named
 from keygait.research.corpora.writing import Tally
+
+PLACE = "{file} line {line}"
 
 
 def source_files(source: Path, pattern: str) -> list[Path]:
@@ -44,19 +47,34 @@ def read_logs(
         raise KeygaitError(f"found no log of this format: {tally.notes[-1]}")
 
 
-def read_columns(path: Path, names: Sequence[str], tally: Tally) -> Sheet:
-    """Just these columns, in this order. Each row's place names the file."""
-    wanted = [plain_name(name) for name in names]
+class InFile(RowReport):
+    """Counts in a tally, with a file's name before each place."""
+
+    def __init__(self, path: Path, tally: Tally) -> None:
+        self._name, self._tally = path.name, tally
+
+    def skip(self, place: str, cause: str, rows: int = 1) -> None:
+        self._tally.skip(f"{self._name} {place}", cause, rows)
+
+    reject = skip
+
+    def repair(self, cause: str, rows: int = 1) -> None:
+        self._tally.repair(cause, rows)
+
+
+def read_frame(
+    path: Path, layout: Layout, tally: Tally, numbers: Sequence[str], texts: Sequence[str] = ()
+) -> pl.DataFrame:
+    """These columns, with null for what is no number, and each row's `file` and `line`."""
+    sheet = read_named(path, [*texts, *numbers], layout, InFile(path, tally))
+    frame = pl.DataFrame({name: sheet.numbers(sheet.names.index(name))[0] for name in numbers})
+    return frame.fill_nan(None).with_columns(
+        *(pl.Series(n, sheet.mapped(sheet.names.index(n), _text, str)) for n in texts),
+        file=pl.lit(_text(path.name)),
+        line=sheet.rows,
+    )
+
+
+def _text(cell: str) -> str:
     # Only ASCII matters here, so bytes of another encoding may be lost.
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        sheet = read_sheet(
-            lines,
-            lambda header: set(wanted) <= set(map(plain_name, header)),
-            lambda place, cause: tally.skip(f"{path.name} {place}", cause),
-        )
-    if sheet is None:
-        listed = ", ".join(names[:5]) + " and others" * (len(names) > 5)
-        raise KeygaitError(f"the file lacks the columns {listed}")
-    found = [plain_name(name) for name in sheet.names]
-    columns = [sheet.columns[found.index(name)] for name in wanted]
-    return replace(sheet, names=list(names), columns=columns, row_word=f"{path.name} line")
+    return cell.strip().encode(errors="replace").decode()

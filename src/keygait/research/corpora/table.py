@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
+import polars.selectors as cs
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
@@ -34,19 +35,20 @@ def read_sessions(
     return people
 
 
-def read_parquet(path: Path, most_rows: int | None = None) -> pl.DataFrame:
+def _read(path: Path, where: Mapping[str, int]) -> pl.DataFrame:
     if not path.is_file():
         raise KeygaitError(f"{path} is not a file")
     try:
-        return pl.read_parquet(path, glob=False, n_rows=most_rows)
+        table = pl.read_parquet(path, glob=False)
     except pl.exceptions.PolarsError:
         raise KeygaitError(f"{path} is not a Parquet table: `keygait prepare` makes one") from None
-
-
-def _read(path: Path, where: Mapping[str, int]) -> pl.DataFrame:
-    table = read_parquet(path)
     if missing := [name for name in (*COLUMNS, *where) if name not in table.columns]:
-        raise KeygaitError(f"{path} lacks the column {', '.join(missing)}")
+        raise KeygaitError(
+            f"{path} lacks the column {', '.join(missing)}; `keygait prepare table` reads others"
+        )
+    table = table.with_columns(
+        (cs.by_name(COLUMNS[2:4]) & cs.duration()).dt.total_microseconds() / 1000
+    )
     for name in (*COLUMNS[1:], *where):
         if not (table[name].dtype.is_numeric() or table[name].dtype == pl.Null):
             raise KeygaitError(f"{path}: the column {name} must hold numbers")
@@ -61,6 +63,13 @@ def _read(path: Path, where: Mapping[str, int]) -> pl.DataFrame:
         raise KeygaitError(f"{path} has no rows" + (f" where {dict(where)}" if where else ""))
     return (
         table.select(COLUMNS)
-        .cast({"subject": pl.String, "press_ms": pl.Float64, "release_ms": pl.Float64})
+        .cast(
+            {
+                "subject": pl.String,
+                "press_ms": pl.Float64,
+                "release_ms": pl.Float64,
+                "key": pl.Float64,
+            }
+        )
         .sort(COLUMNS[:2], maintain_order=True)
     )

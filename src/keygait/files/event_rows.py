@@ -1,0 +1,54 @@
+"""The rows of an event log as the events that `pair_events` takes."""
+
+from collections.abc import Iterator
+
+from keygait.files.cells import label, number, plain_name, text_of
+from keygait.files.columns import Columns
+from keygait.keystrokes.events import Event, Kind
+
+# By the names that `Columns.direction` gives.
+KINDS: dict[str, Kind] = {
+    "down": "down",
+    "up": "up",
+    "compose": "compose",
+    "compositionupdate": "compose",
+    "beforeinput": "input",
+    "compositionstart": "composition_start",
+    "blur": "blur",
+}
+NOT_TYPING = (
+    *("click", "change", "composition", "copy", "cut", "dblclick", "focus", "input", "keypress"),
+    *("mouse", "paste", "pointer", "scroll", "select", "submit", "textinput", "touch", "wheel"),
+)
+_ON_SCREEN_KEYS = ("unidentified", "unknown", "process")
+_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+
+
+def row_events(
+    columns: Columns, kinds: list[Kind | None], times: list[float], keys: list[int]
+) -> Iterator[Event | None]:
+    """An event for each row, or `None` where the row is not typing."""
+    names = [columns.mapped(r, text_of, object) for r in ("keycode", "key", "code", "scancode")]
+    labels = [columns.mapped(role, label, object) for role in ("repeat", "trusted", "input_type")]
+    texts = columns.mapped("text", lambda cell: None if cell is None else text_of(cell), object)
+    for kind, time, key, keycode, name, code, scan, repeat, trusted, change, data in zip(
+        kinds, times, keys, *names, *labels, texts, strict=True
+    ):
+        # Scripts make untrusted events, and autofill makes key events that name no key.
+        is_nameless = kind in ("down", "up") and not (key or keycode or name or code or scan)
+        if kind is None or is_nameless or _FLAGS.get(trusted.lower()) is False:
+            yield None
+            continue
+        text = name if data is None else data
+        if change == "insertCompositionText":
+            kind = "compose"
+        elif change not in ("", "insertText"):
+            text = "\b" if change == "deleteContentBackward" else ""
+        # Without `code`, a named key that has no keyCode is its own place.
+        place = code.strip() if number(code) is None and code != "Unidentified" else ""
+        place = place or scan or (name.lower() if not key and _is_named(name) else "")
+        yield Event(kind, time, key, place, _FLAGS.get(repeat.lower()), text)
+
+
+def _is_named(key: str) -> bool:
+    return len(key) == 1 or (number(key) is None and plain_name(key) not in _ON_SCREEN_KEYS)
