@@ -7,44 +7,40 @@ from typing import Annotated
 
 import typer
 
+from keygait.cli.file_options import SampleReader, reads_samples
 from keygait.cli.options import Adapt, AsJson, Bundle, Database, KeyFile, Throttle
 from keygait.cli.output import decimal, print_json, print_table, printable
 from keygait.errors import KeygaitError
-from keygait.keystrokes.sample import DEVICES, Device, Sample, Unit
+from keygait.keystrokes.sample import DEVICES
 
 commands = typer.Typer()
 
 _EXITS = {"match": 0, "no_match": 1, "inconclusive": 3}
 
 Name = Annotated[str, typer.Argument(help="Any text. An opaque id is best.")]
-Probe = Annotated[Path, typer.Argument(help="A JSON or CSV file of one sample.")]
+Probe = Annotated[Path, typer.Argument(help="A JSON, CSV or Parquet file of one sample.")]
 Fmr = Annotated[
     float, typer.Option(envvar="KEYGAIT_FMR", help="The share of impostors who may match.")
 ]
-DeviceKind = Annotated[
-    Device | None, typer.Option(help="For files that do not say. Default: physical.")
-]
-TimeUnit = Annotated[Unit, typer.Option(help="For columns whose names do not say.")]
 
 
 @commands.command()
+@reads_samples
 def enrol(
+    read: SampleReader,
     name: Name,
-    files: Annotated[list[Path], typer.Argument(help="JSON or CSV files of samples.")],
-    device: DeviceKind = None,
-    unit: TimeUnit = "ms",
+    files: Annotated[list[Path], typer.Argument(help="JSON, CSV or Parquet files of samples.")],
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
     """Add samples of a person's typing: all of them or, on an error, none."""
-    from keygait.files.samples import read_samples
     from keygait.verifier import UnusableSampleError, Verifier
 
     samples, places = [], []
     for file in files:
-        found = read_samples(file, device=device, unit=unit)
+        found = read(file)
         samples += found
         places += [f"{file}, sample {n + 1}" if found[1:] else file for n in range(len(found))]
     with Verifier(db, model, key_file=key_file) as verifier:
@@ -65,12 +61,12 @@ def enrol(
 
 
 @commands.command()
+@reads_samples
 def verify(
+    read: SampleReader,
     name: Name,
     file: Probe,
     fmr: Fmr = 0.01,
-    device: DeviceKind = None,
-    unit: TimeUnit = "ms",
     throttle: Throttle = True,
     adapt: Adapt = False,
     db: Database = None,
@@ -81,7 +77,7 @@ def verify(
     """Decide whether a sample is a person's. Exits 0 match, 1 no match, 2 error, 3 inconclusive."""
     from keygait.verifier import Verifier
 
-    sample = _one_sample(file, device, unit)
+    sample = read.one(file)
     with Verifier(
         db, model, key_file=key_file, throttle=throttle, adapt=adapt, create=False
     ) as verifier:
@@ -99,12 +95,12 @@ def verify(
 
 
 @commands.command()
+@reads_samples
 def identify(
+    read: SampleReader,
     file: Probe,
     top: Annotated[int, typer.Option(min=1, help="How many people to show.")] = 5,
     fmr: Fmr = 0.01,
-    device: DeviceKind = None,
-    unit: TimeUnit = "ms",
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
@@ -113,7 +109,7 @@ def identify(
     """List the people that a sample is most like. The false match rate holds for each apart."""
     from keygait.verifier import Verifier
 
-    sample = _one_sample(file, device, unit)
+    sample = read.one(file)
     with Verifier(db, model, key_file=key_file, create=False) as verifier:
         candidates = verifier.identify(sample, fmr, top)
     if as_json:
@@ -192,15 +188,6 @@ def unlock(
         print_json(asdict(person))
     else:
         print(f"{printable(name)} may try again.")
-
-
-def _one_sample(file: Path, device: Device | None, unit: Unit) -> Sample:
-    from keygait.files.samples import read_samples
-
-    samples = read_samples(file, device=device, unit=unit)
-    if len(samples) > 1:
-        raise KeygaitError(f"{file} holds {len(samples)} samples: give a file of one")
-    return samples[0]
 
 
 def _count(samples: int) -> str:
