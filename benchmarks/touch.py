@@ -14,7 +14,7 @@ import numpy as np
 
 from keygait.cli.output import percent, print_table
 from keygait.model.model import load_model
-from keygait.model.site import Site, calibrate_on
+from keygait.model.site_table import Site, calibrate_on
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.card import lending
 from keygait.research.evaluation.decisions import Scored, trials_of

@@ -30,7 +30,15 @@ def test_a_store_gets_touch_thresholds_from_its_own_people(cli, tmp_path, toy):
 def test_a_large_table_gives_an_uncalibrated_bundle_a_cohort_of_other_people(cli, tmp_path):
     uncalibrated_model().save(tmp_path / "raw")
     table = write_table(tmp_path / "table.parquet", range(120), sessions=1, keystrokes=210)
-    ran = cli("calibrate", tmp_path / "site", "--table", table, "--model", tmp_path / "raw")
+    ran = cli(
+        "calibrate",
+        tmp_path / "site",
+        "--table",
+        table,
+        "--model",
+        tmp_path / "raw",
+        "--no-adaptation",
+    )
     assert "rest on 80 people and support an FMR down to 0.1%" in ran.stdout
     site = load_model(tmp_path / "site")
     assert (site.id, len(site.cohort("physical").points)) == (uncalibrated_model().id, 40)

@@ -14,7 +14,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.scoring.comparison import unit
 from keygait.scoring.scorer import Floats
-from keygait.scoring.stored import Kept, Points, Pooled, StoredScorer
+from keygait.scoring.stored import AnyScorer, Kept, Points, Pooled, StoredScorer
 
 # These bound the memory that a large score matrix takes, with its conditions and cohort scores.
 _TRIALS_AT_ONCE = 100_000
@@ -48,7 +48,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
 
     def __init__(
         self,
-        raw: StoredScorer[Any, Any],
+        raw: AnyScorer,
         calibrations: Mapping[Device, Calibration],
         keyboards_apart: float = 0.0,
         what: str = "typing",

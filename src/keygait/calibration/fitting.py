@@ -1,7 +1,7 @@
 """Fit a scorer's likelihood ratios and thresholds to trials."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from keygait.calibration.trials import Group, People, Setting
 from keygait.calibration.watch import STEP_KEYSTROKES
 from keygait.errors import KeygaitError
 from keygait.scoring.scorer import Floats
-from keygait.scoring.stored import StoredScorer
+from keygait.scoring.stored import AnyScorer
 
 RATES = (0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0002, 0.0001)
 USUAL_RATE = 0.01
@@ -31,19 +31,30 @@ class TooFewPeopleError(KeygaitError):
 
 
 def fit_to_people(
-    scorer: StoredScorer[Any, Any], populations: Sequence[People], prior: Calibration | None
+    scorer: AnyScorer | Sequence[AnyScorer],
+    populations: Sequence[People],
+    prior: Calibration | None,
 ) -> Calibration:
-    """A calibration for populations whose people meet only their own. Samples are in time order."""
+    """A calibration for populations whose people meet only their own. Samples are in time order.
+
+    Each population may have a scorer of its own.
+    """
+    scorers = scorer if isinstance(scorer, Sequence) else [scorer] * len(populations)
     settings = [
-        [Group.in_time_order(scorer, people, size) for people in populations]
+        [
+            replace(Group.in_time_order(own, people, size), scorer=own)
+            for own, people in zip(scorers, populations, strict=True)
+        ]
         for size in _ENROLMENTS
         if size == 1 or _enough_have(populations, size + 1)
     ]
-    return fit_calibration(scorer, settings, _as_many_pairs(list(map(len, populations))), prior)
+    calibration = fit_calibration(scorers[0], settings, list(map(len, populations)), prior)
+    backed = _backed(calibration.thresholds.rates, sum(group.pairs for group in settings[0]))
+    return calibration.model_copy(update={"backed_fmr": backed})
 
 
 def fit_calibration(
-    scorer: StoredScorer[Any, Any],
+    scorer: AnyScorer,
     settings: Sequence[Setting],
     people: int | Sequence[int],
     prior: Calibration | None = None,
@@ -57,14 +68,14 @@ def fit_calibration(
     scale and the offset.
     """
     sizes = [people] if isinstance(people, int) else people
-    rates = [rate for rate in RATES if sum(sizes) >= people_needed(rate)]
+    rates = [rate for rate in RATES if rate >= USUAL_RATE or sum(sizes) >= people_needed(rate)]
     lengths = lengths or (prior.lengths if prior else Lengths())
     random = np.random.default_rng(0)
     genuine: list[Floats] = []
     impostor: list[Floats] = []
     terms, levels = [], []
     for setting in settings:
-        scores = [scorer.compare(group.templates, group.probes) for group in setting]
+        scores = [group.scores(scorer) for group in setting]
         levels.append(_impostor_levels(scores, setting, rates))
         for group, own in zip(setting, scores, strict=True):
             count = int(_LOGISTIC_TRIALS * group.share / len(settings))
@@ -88,7 +99,7 @@ def fit_calibration(
         tail=coefficients[rates.index(USUAL_RATE)],
         thresholds=Levels(rates=rates, coefficients=coefficients),
         alarms=prior.alarms if prior else _ideal_alarms(),
-        backed_fmr=min(rate for rate in rates if _as_many_pairs(sizes) >= people_needed(rate)),
+        backed_fmr=_backed(rates, sum(size * (size - 1) // 2 for size in sizes)),
         lengths=lengths,
     )
 
@@ -105,19 +116,21 @@ def fit_levels(terms: Floats, levels: Floats, expected: Floats) -> list[list[flo
     return coefficients
 
 
-def _as_many_pairs(sizes: Sequence[int]) -> int:
-    """The size of one population with as many pairs of people as these have together."""
-    return math.isqrt(sum(size * (size - 1) for size in sizes)) + 1
+def _backed(rates: Sequence[float], pairs: int) -> float:
+    """The lowest rate at which three of these pairs of people are expected to match falsely."""
+    return min((rate for rate in rates if pairs * rate > 3 - 1e-9), default=rates[0])
 
 
 def _enough_have(populations: Sequence[People], samples: int) -> bool:
     able = [sum(len(own) >= samples for own in people) for people in populations]
     everyone = sum(map(len, populations))
-    return min(able) >= 2 and sum(able) >= max(people_needed(USUAL_RATE), everyone // 4)
+    return min(able) >= 2 and sum(able) >= max(
+        min(people_needed(USUAL_RATE), everyone), everyone // 4
+    )
 
 
 def _columns(
-    scorer: StoredScorer[Any, Any], group: Group, scores: Floats, trials: Any, lengths: Lengths
+    scorer: AnyScorer, group: Group, scores: Floats, trials: Any, lengths: Lengths
 ) -> Floats:
     """The regression's columns for some trials, given as sorted places in the flat `scores`."""
     rows, columns = np.unravel_index(trials, scores.shape)

@@ -1,18 +1,17 @@
 """From raw scores to log-likelihood ratios and thresholds, under one calibration."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from keygait.calibration.conditions import Lengths, conditions
 from keygait.calibration.documents import Calibration, Levels
 from keygait.scoring.scorer import Floats
-from keygait.scoring.stored import Kept, Pooled, StoredScorer
+from keygait.scoring.stored import AnyScorer, Kept, Pooled
 
 
 def trial_terms(
-    scorer: StoredScorer[Any, Any],
+    scorer: AnyScorer,
     templates: Sequence[Pooled],
     probes: Sequence[Kept],
     lengths: Lengths,

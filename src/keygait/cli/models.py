@@ -1,23 +1,26 @@
 """Fit a bundle to a site's own people."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from keygait.cli.audit import interval
 from keygait.cli.options import AsJson, Bundle, Database, DeviceKind, KeyFile, Where, parse_where
-from keygait.cli.output import print_json, printable
-from keygait.errors import KeygaitError
+from keygait.cli.output import print_json, print_table, printable
 from keygait.keystrokes.sample import DEVICES, Device
 
 if TYPE_CHECKING:
     from keygait.model.model import Model
-    from keygait.model.site import Site
+    from keygait.model.site import Change, SiteFit
+    from keygait.model.site_table import Site
 
 commands = typer.Typer()
 
 Out = Annotated[Path, typer.Argument(help="The new bundle's folder.")]
+_NOTICEABLE_LOSS = 0.05
 _TABLE_HELP = "Your people's typing, from `keygait prepare table`."
 
 
@@ -29,6 +32,13 @@ def calibrate(
     key_file: KeyFile = None,
     device: DeviceKind = None,
     where: Where = None,
+    fixed_text: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="Take the table's sessions for entries of this text."),
+    ] = None,
+    adaptation: Annotated[
+        bool, typer.Option(help="Also adapt the scores, if held-out people show a gain.")
+    ] = True,
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
@@ -39,17 +49,21 @@ def calibrate(
     """
     from keygait.model.bundle import check_destination
     from keygait.model.model import load_model
+    from keygait.model.site import SiteFit
+    from keygait.model.site_table import kept_people
 
     check_destination(out)
     base = load_model(model)
+    notes: list[str] = []
+    fit = SiteFit(base, adaptation)
     if table is None:
-        fitted, notes = _calibrate_on_store(base, db, key_file, device)
+        _add_store(fit, db, key_file, device)
     else:
-        from keygait.model.site import calibrate_on
-
         site, notes = _read_site(table, device or "physical", where)
-        fitted = calibrate_on(base, site.people, device or "physical")
-    _write(out, base, fitted, "Calibrated", notes, as_json)
+        people, cohort = kept_people(base, site.people, fixed_text)
+        fit.add(people, device or "physical", cohort)
+    notes += [f"Unchanged: {refusal}." for refusal in fit.refusals]
+    _write(out, base, fit.finished(), "Calibrated", notes, as_json, fit.changes)
 
 
 @commands.command("fine-tune")
@@ -75,7 +89,7 @@ def fine_tune(
 
 
 def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[Site, list[str]]":
-    from keygait.model.site import Site
+    from keygait.model.site_table import Site
     from keygait.research.corpora.table import read_sessions
 
     site = Site.of(read_sessions(table, device, parse_where(where)))
@@ -86,47 +100,81 @@ def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[S
     return site, [f"Left out {count:,} {what}." for what, count in counts.items() if count]
 
 
-def _calibrate_on_store(
-    base: "Model", db: str | None, key_file: Path | None, device: Device | None
-) -> "tuple[Model, list[str]]":
-    """Refit every kind of device that has people enough, unless one is named."""
-    from keygait.calibration.fitting import TooFewPeopleError
-    from keygait.model.recalibration import MOST_PEOPLE, recalibrate
+def _add_store(
+    fit: "SiteFit", db: str | None, key_file: Path | None, device: Device | None
+) -> None:
+    from keygait.model.recalibration import MOST_PEOPLE
     from keygait.verifier import Verifier
 
-    fitted, refusals = base, []
-    with Verifier(db, base, key_file=key_file, create=False) as verifier:
+    with Verifier(db, fit.model, key_file=key_file, create=False) as verifier:
         for kind in [device] if device else DEVICES:
-            try:
-                fitted = recalibrate(fitted, verifier.population(kind, MOST_PEOPLE), kind)
-            except TooFewPeopleError as error:
-                refusals.append(str(error))
-    if fitted is base:
-        raise KeygaitError("\n".join(refusals))
-    return fitted, [f"Unchanged: {refusal}." for refusal in refusals]
+            fit.add([{None: own} for own in verifier.population(kind, MOST_PEOPLE)], kind)
 
 
 def _write(
-    out: Path, base: "Model", fitted: "Model", what: str, notes: list[str], as_json: bool
+    out: Path,
+    base: "Model",
+    fitted: "Model",
+    what: str,
+    notes: list[str],
+    as_json: bool,
+    changes: "Sequence[Change]" = (),
 ) -> None:
     from keygait.calibration.documents import people_needed
 
-    changed = {
-        device: {"people": calibration.people, "lowest_fmr": calibration.thresholds.rates[-1]}
-        for device, calibration in fitted.bundle.calibrations.items()
-        if calibration != base.bundle.calibrations.get(device)
-    }
+    free, fixed = (
+        {
+            device: {"people": calibration.people, "lowest_fmr": calibration.lowest_fmr}
+            for device, calibration in fitted.scorer(label).calibrations.items()
+            if calibration != base.scorer(label).calibrations.get(device)
+        }
+        for label in (None, "fixed text")
+    )
     lines = [
-        f"{what} for {device} typing. Its thresholds rest on {fit['people']:,} people and support "
+        f"{what} for {device} {kind}. Its thresholds rest on {fit['people']:,} people and support "
         f"an FMR down to {100 * fit['lowest_fmr']:g}%."
+        for kind, changed in (("typing", free), ("fixed text", fixed))
         for device, fit in changed.items()
+    ]
+    lines += [
+        f"The scores of {each.device} typing are adapted to these people, which lowered the EER "
+        "of those held out."
+        for each in changes
+        if each.adapted
     ]
     heading = f"\n## Fitted to a site, as model {fitted.id}\n"
     card = "\n".join([fitted.bundle.card, heading, "This overrides what stands above.", *lines, ""])
     replace(fitted.bundle, card=card).write(out)
     if as_json:
-        print_json({"bundle": str(out), "model_id": fitted.id, "devices": changed, "notes": notes})
+        fields = {"bundle": str(out), "model_id": fitted.id, "devices": free, "fixed_text": fixed}
+        print_json(fields | {"held_out": list(map(asdict, changes)), "notes": notes})
         return
     needs = (f"{100 * rate:g}% needs {people_needed(rate)}" for rate in (0.01, 0.001, 0.0001))
     print(*notes, *lines, f"People for each FMR: {', '.join(needs)}.", sep="\n")
+    if changes:
+        _print_changes(changes)
     print(f"Wrote {printable(str(out))}: use it with --model or KEYGAIT_MODEL.")
+
+
+def _print_changes(changes: "Sequence[Change]") -> None:
+    print("\nOn people held out from the fit, when an FMR of 1% is asked (95% intervals):")
+    print_table(
+        ["Typing", "Thresholds", "Impostors who pass", "Owners who pass"],
+        [
+            [_kind(each), when, interval(rates.fmr), interval(rates.owners)]
+            for each in changes
+            for when, rates in (("before", each.before), ("after", each.after))
+        ],
+    )
+    for each in changes:
+        before, after = each.before.owners, each.after.owners
+        if before and after and after.value < before.value - _NOTICEABLE_LOSS:
+            print(
+                f"Warning: for {_kind(each)}, owners who pass fall from {before.value:.0%} to "
+                f"{after.value:.0%}. `keygait audit --model` shows the trade-off at other rates."
+            )
+    print("Enrolled samples are often from one sitting, so fewer owners may pass on later days.\n")
+
+
+def _kind(change: "Change") -> str:
+    return f"{change.device} {'fixed text' if change.fixed_text else 'free typing'}"

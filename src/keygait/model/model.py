@@ -144,7 +144,7 @@ class Model(Scorer[Sample, Template]):
         return {label: self.scorer(label).pool(own) for label, own in kept.items()}
 
     def score(self, template: Template, sample: Sample) -> float:
-        """NaN if no part of the sample is enrolled and can be lined up with its enrolment."""
+        """Minus infinity if no part of the sample is enrolled and can be lined up."""
         return float(self.score_matrix([template], [sample])[0, 0])
 
     def score_matrix(self, templates: Iterable[Template], samples: Iterable[Sample]) -> Floats:
@@ -153,9 +153,11 @@ class Model(Scorer[Sample, Template]):
         if len(labels := {label for each in (*enrolled, *probes) for label in each}) == 1:
             (label,) = labels
             sides: Any = ([each[label] for each in side] for side in (enrolled, probes))
-            return self.scorer(label).compare(*sides)
-        scores = [self.judge(each, probe).score for each in enrolled for probe in probes]
-        return np.array(scores, np.float64).reshape(len(enrolled), len(probes))
+            scores = self.scorer(label).compare(*sides)
+        else:
+            judged = [self.judge(each, probe).score for each in enrolled for probe in probes]
+            scores = np.array(judged, np.float64).reshape(len(enrolled), len(probes))
+        return np.where(np.isnan(scores), -np.inf, scores)
 
     def score_embeddings(self, templates: Iterable[Template], probes: Sequence[Kept]) -> Floats:
         """Scores [template, probe] of free typing."""

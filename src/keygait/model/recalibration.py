@@ -15,6 +15,8 @@ from keygait.scoring.rhythm import Cohort, RhythmScorer
 from keygait.scoring.stored import Points
 
 MOST_PEOPLE = 1000
+# A trial of a fixed text runs a network, where one of free typing is a product of two vectors.
+MOST_FIXED_TEXT_PEOPLE = 300
 _USUAL_ENROLMENT = 5
 _CROWD = 10
 

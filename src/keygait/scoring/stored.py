@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,3 +108,6 @@ class StoredScorer(Scorer[Sample, PooledT], Generic[KeptT, PooledT]):
 
     def score_matrix(self, templates: Sequence[PooledT], accesses: Sequence[Sample], /) -> Floats:
         return self.compare(templates, self.keep(accesses))
+
+
+AnyScorer = StoredScorer[Any, Any]

@@ -1,0 +1,69 @@
+"""Measure the real error rates among the people in a store."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from keygait.cli.options import AsJson, Bundle, Database, KeyFile
+from keygait.cli.output import percent, print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from keygait.calibration.measurement import Rate
+
+commands = typer.Typer()
+
+
+@commands.command()
+def audit(
+    db: Database = None,
+    fmr: Annotated[
+        float | None,
+        typer.Option(help="The false match rate asked. Default: KEYGAIT_FMR, or 0.01."),
+    ] = None,
+    model: Bundle = None,
+    key_file: KeyFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how many impostors and owners pass, by scoring your people against each other."""
+    from keygait.settings import DecisionSettings
+    from keygait.verifier import Verifier
+
+    with Verifier(db, model, key_file=key_file, create=False) as verifier:
+        found = verifier.audit(DecisionSettings.read(fmr=fmr).fmr)
+    if as_json:
+        print_json(asdict(found))
+        return
+    if not found.rows:
+        print("There are too few people to measure: nobody is enrolled.")
+    for row in found.rows:
+        text = "free typing" if row.fixed_text is None else f"fixed text {row.fixed_text!r}"
+        print(
+            printable(f"{row.device.capitalize()} {text}: {row.people:,} people, model {row.model}")
+        )
+        if row.note:
+            print(row.note)
+        if row.trade_off:
+            print_table(
+                ["FMR asked", "Impostors who pass (95% interval)", "Owners who pass"],
+                [
+                    [
+                        f"{100 * each.asked_fmr:g}%"
+                        + " (yours)" * (each.asked_fmr == found.asked_fmr),
+                        interval(each.fmr),
+                        interval(each.owners),
+                    ]
+                    for each in row.trade_off
+                ],
+            )
+        if row.reported:
+            print(f"In {row.reported.trials:,} real tries, owners passed {interval(row.reported)}.")
+        print()
+    if found.fmr is not None and found.fmr > 1.5 * found.asked_fmr:
+        print("More impostors pass than you ask. `keygait calibrate` refits the thresholds.")
+
+
+def interval(rate: "Rate | None") -> str:
+    if rate is None:
+        return "not measured"
+    return f"{percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})"
