@@ -73,7 +73,7 @@ class Row:
             (own.genuine, own.impostor, rejecting_failures(metrics.eer_threshold(*dev.scores)))
             for dev, own in zip(self.dev, self.measured, strict=True)
         ]
-        errors = [Errors.at(at, *scores, trials.impostors) for *scores, at in self.decided]
+        errors = [Errors.at(at, same, other, trials.impostors) for same, other, at in self.decided]
         self.far, self.frr = np.array(errors).transpose(1, 0, 2)
         self.hter = (self.far + self.frr) / 2
 

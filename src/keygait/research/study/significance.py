@@ -103,4 +103,4 @@ def _variance_of_seeds(rates: Floats) -> float:
     """What the seeds add to the mean's variance, beyond the noise that the people already show."""
     seeds, people = rates.shape
     noise = (rates - rates.mean(axis=0)).var(axis=1, ddof=1).sum() / (seeds - 1) / people
-    return max(float(rates.mean(axis=1).var(ddof=1) - noise), 0.0) / seeds
+    return max(float((rates.mean(axis=1).var(ddof=1) - noise) / seeds), 0.0)

@@ -2,18 +2,15 @@
 
 import difflib
 import importlib
-import importlib.util
 import inspect
-import re
-import sys
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, ValidationError, create_model
 
 from keygait.errors import KeygaitError, describe_problems
+from keygait.research.own_code import OWN_CLASS, import_own
 from keygait.research.systems.revision import code_digest
 from keygait.research.systems.system import System
 
@@ -85,7 +82,6 @@ WRAPPERS = {
     "crowd-norm": "The product's: penalises a common probe, and a template unlike the cohort",
     "calibrated": "Log-likelihood ratios, fitted on the dev people",
 }
-_OWN_CLASS = re.compile(r"(.+):([A-Za-z_]\w*)")
 
 
 def build_system(name: str, settings: Mapping[str, Any] | None = None) -> System[Any, Any]:
@@ -112,7 +108,7 @@ def is_bundle_path(name: str) -> bool:
 
 
 def is_own_file(name: str) -> bool:
-    own = _OWN_CLASS.fullmatch(name)
+    own = OWN_CLASS.fullmatch(name)
     return own is not None and Path(own[1]).is_file()
 
 
@@ -121,9 +117,9 @@ def system_class(name: str) -> type[System[Any, Any]]:
     if name in SYSTEMS:
         place, _, class_name = SYSTEMS[name].target.partition(":")
         module = importlib.import_module(f"{__package__}.{place}")
-    elif own := _OWN_CLASS.fullmatch(name):
+    elif own := OWN_CLASS.fullmatch(name):
         place, class_name = own.groups()
-        module = _import_own(place)
+        module = import_own(place)
     elif name.endswith(".py"):
         raise KeygaitError(f"name the system's class too, as {name}:Class")
     elif Path(name).parent != Path():
@@ -142,25 +138,6 @@ def system_class(name: str) -> type[System[Any, Any]]:
     if inspect.isabstract(kind):
         raise KeygaitError(f"{name} must define {' and '.join(sorted(kind.__abstractmethods__))}")
     return kind
-
-
-def _import_own(place: str) -> ModuleType:
-    try:
-        return (
-            _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-        )
-    except Exception as error:
-        raise KeygaitError(f"cannot import {place}: {type(error).__name__}: {error}") from error
-
-
-def _import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"keygait_own_{path.stem}", path)
-    if spec is None or spec.loader is None:
-        raise ImportError("not a Python file")
-    # Dataclasses and `inspect` look a class's module up by name.
-    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def _checked(name: str, kind: type, settings: Mapping[str, Any]) -> dict[str, Any]:
