@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from keygait.cli import leakage
 from keygait.cli.options import AsJson
 from keygait.cli.output import percent, print_json, print_table, printable
 from keygait.errors import KeygaitError
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 paper = typer.Typer(help="The Transformer paper's tables and figures.", no_args_is_help=True)
 commands.add_typer(paper, name="paper")
+paper.add_typer(leakage.commands)
 
 Bundles = Annotated[
     list[Path], typer.Argument(metavar="BUNDLE...", help="Bundles' folders, or `bundled`.")

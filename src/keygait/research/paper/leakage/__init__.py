@@ -1,0 +1,1 @@
+"""What embeddings reveal about people, and whether error rates differ between groups."""
