@@ -52,7 +52,7 @@ def test_simple_scripts_are_caught_in_50_keystrokes(model, delays):
 
 @pytest.mark.parametrize("recording", [as_recorded, presses_only, on_coarse_clock])
 def test_real_people_are_rarely_flagged(model, data, recording):
-    people = read_sessions(data / "neuroqwerty" / "test.parquet")
+    people = read_sessions(data / "neuroqwerty" / "all.parquet")
     visits = [visit for own in people.values() for visit in own]
     windows = [each[start : start + 50] for each in visits for start in range(0, 250, 50)]
     assert np.mean([model.scripted(recording(each)) for each in windows]) < 0.01

@@ -134,8 +134,8 @@ class ScriptDetector(Document):
     """A bundle's `scripted` document: a network with one hidden layer over `habits`.
 
     `thresholds[has key codes][has holds]` is the output above which typing counts as scripted.
-    It is higher by `caution` for half a window, and by three times that on a touch screen or for a fixed
-    text, where people are more even.
+    It is higher by `caution` for half a window, and by three times that on a touch screen or for
+    a fixed text, where people are more even.
     """
 
     usual_gaps: list[list[float]]
