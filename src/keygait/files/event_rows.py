@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from keygait.files.cells import label, number, plain_name, text_of
+from keygait.files.cells import label, text_of
 from keygait.files.columns import Columns
-from keygait.keystrokes.events import Event, Kind
+from keygait.keystrokes.events import Event, Kind, place_of
 
 # By the names that `Columns.direction` gives.
 KINDS: dict[str, Kind] = {
@@ -20,7 +20,6 @@ NOT_TYPING = (
     *("click", "change", "composition", "copy", "cut", "dblclick", "focus", "input", "keypress"),
     *("mouse", "paste", "pointer", "scroll", "select", "submit", "textinput", "touch", "wheel"),
 )
-_ON_SCREEN_KEYS = ("unidentified", "unknown", "process")
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -44,11 +43,5 @@ def row_events(
             kind = "compose"
         elif change not in ("", "insertText"):
             text = "\b" if change == "deleteContentBackward" else ""
-        # Without `code`, a named key that has no keyCode is its own place.
-        place = code.strip() if number(code) is None and code != "Unidentified" else ""
-        place = place or scan or (name.lower() if not key and _is_named(name) else "")
+        place = place_of(name, code, keycode, scan)
         yield Event(kind, time, key, place, _FLAGS.get(repeat.lower()), text)
-
-
-def _is_named(key: str) -> bool:
-    return len(key) == 1 or (number(key) is None and plain_name(key) not in _ON_SCREEN_KEYS)

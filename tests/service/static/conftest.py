@@ -1,13 +1,19 @@
-"""Events are trusted ones from Chromium, except where a test says that it cannot make them."""
+"""`site` types in Chromium and in Firefox. `form` is in Chromium alone, which can time events.
+
+Events are trusted ones from the browser, except where a test says that it cannot make them.
+"""
 
 from importlib.resources import files
 
 import pytest
 
+from examples.drive_browser import serving
 from tests.browser import browser  # noqa: F401
+from tests.firefox import find_firefox, firefox_page
 from tests.service.static.form import Form
+from tests.service.static.site import APP, Site
 
-RECORDER = (files("keygait.service") / "static" / "recorder.js").read_text()
+RECORDER = (files("keygait.service") / "static" / "recorder.js").read_text("utf-8")
 FORM = """
 <form><input id=name><input id=secret type=password><input id=card autocomplete=cc-number>
 <textarea id=essay></textarea><div id=rich contenteditable></div><button id=go type=button>
@@ -37,3 +43,24 @@ def form(shared_page):
     yield form
     form.keyboard.session.detach()
     assert shared_page.evaluate("errors") == []
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def either_page(request):
+    with serving(APP) as url:
+        if request.param == "chromium":
+            page = request.getfixturevalue("browser").new_page()
+            page.goto(url)
+            yield page
+        else:
+            if not find_firefox():
+                pytest.skip("no firefox on PATH")
+            with firefox_page() as page:
+                page.goto(url)
+                yield page
+
+
+@pytest.fixture
+def site(either_page):
+    yield Site(either_page)
+    assert either_page.evaluate("errors.splice(0)") == []

@@ -127,3 +127,74 @@ def test_paste_autocorrect_and_swipe_add_nothing(form):
     form.down(0, ("", "", 0), commands=["selectAll", "copy", "paste", "paste"])
     assert form.page.input_value("#name") == "helloworld" * 2
     assert form.sample() is None
+
+
+def test_the_final_text_of_an_input_method_keeps_the_keys_that_spelt_it(form):
+    form.record("{finalText: true}")
+    for index, (code, text) in enumerate((("KeyN", "n"), ("KeyI", "ni"), ("Space", "你"))):
+        form.down(150 * index, ("Process", code, 229))
+        form.compose(text)
+    form.page.keyboard.insert_text("你")
+    form.page.evaluate("frames[0].focus()")
+    assert form.strokes() == [(78, 0, None), (73, 150, None), (32, 300, None)]
+    assert form.sample().keys() == {"press_ms", "release_ms", "keys", "device"}
+    assert form.sample()["device"] == "physical"
+
+
+def test_a_word_composed_on_android_is_a_fixed_text_and_a_swiped_one_is_not(form):
+    form.record("{fixedText: true}")
+    for index, word in enumerate(("h", "hx", "h", "hi")):
+        form.down(170 * index, ANDROID)
+        form.compose(word)
+        form.up(170 * index + 2, ANDROID)
+    form.page.keyboard.insert_text("hi")
+    assert form.strokes() == [(72, 0, None), (73, 510, None)]
+    assert form.sample()["fixed_text"] == ["name"] * 2
+    form.down(900, ANDROID)
+    form.compose("there")
+    assert form.sample() is None
+
+
+def test_a_letter_with_an_accent_is_one_keystroke_of_a_fixed_text(form):
+    form.record("{fixedText: true}")
+    form.down(0, ("Dead", "Quote", 229))
+    form.compose("^")
+    form.up(60, ("Dead", "Quote", 222))
+    form.down(150, ("Process", "KeyE", 229))
+    form.page.keyboard.insert_text("ê")
+    form.up(210, ("e", "KeyE", 69))
+    form.tap(300, A)
+    assert form.strokes() == [(69, 0, 60), (65, 150, 230)]
+
+
+def test_dropped_text_is_a_paste(form):
+    form.tap(0, A)
+    box = form.page.locator("#essay").bounding_box()
+    data = {"items": [{"mimeType": "text/plain", "data": "dropped"}], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        place = {"x": box["x"] + 10, "y": box["y"] + 10}
+        form.keyboard.session.send("Input.dispatchDragEvent", {"type": step, "data": data, **place})
+    assert [characters for _, characters in form.sample()["pastes"]] == [7]
+
+
+def test_an_edit_context_editor_gives_keystrokes_compositions_and_pastes(form):
+    form.page.keyboard.insert_text("four")
+    form.down(0, ("", "", 0), commands=["selectAll", "copy"])
+    form.page.evaluate(
+        """() => {
+            const editor = document.forms[0].appendChild(document.createElement("canvas"));
+            editor.editContext = new EditContext();
+            editor.focus();
+            recorder.take();
+        }"""
+    )
+    form.tap(0, A)
+    form.down(200, ANDROID)
+    form.compose("h")
+    form.up(202, ANDROID)
+    form.page.keyboard.insert_text("h")
+    form.down(400, ("", "", 0), commands=["paste"])
+    # Such editors swap the lines in their context as the caret moves.
+    form.page.evaluate("document.activeElement.editContext.updateText(0, 2, 'another line')")
+    assert form.strokes() == [(65, 0, 80), (72, 200, None)]
+    assert [characters for _, characters in form.sample()["pastes"]] == [4]

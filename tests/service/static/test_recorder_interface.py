@@ -66,6 +66,10 @@ def test_composition_alone_fills_a_piece(form):
         ("record(document, {pieceSize: 9})", "from 10"),
         ("record(document, {key: false})", "no option key"),
         ("record(document, {passwords: 'false'})", "true or false"),
+        ("record(document, {fixedText: 'password'})", "true, false or a function"),
+        ("record(document, {fixedText: true, onPiece() {}})", "rule out onPiece"),
+        ("record(document, {saveAs: 'essay'})", "give keys: true"),
+        ("record(document, {storage: {}})", "needs saveAs"),
         ("record(document, {device: 'mobile'})", '"touch"'),
     ],
 )

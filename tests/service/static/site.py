@@ -1,0 +1,74 @@
+"""A page on loopback that imports the recorder, in either browser."""
+
+import json
+
+from starlette.applications import Starlette
+from starlette.responses import HTMLResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+_PAGE = """<!doctype html><meta charset=utf-8><main></main><textarea id=clipboard></textarea>
+<script type=module>
+  import { record } from "/recorder.js";
+  Object.assign(window, { record, main: document.querySelector("main"), errors: [] });
+  addEventListener("error", ({ message }) => errors.push(message));
+</script>"""
+
+APP = Starlette(
+    routes=[
+        Route("/", lambda _: HTMLResponse(_PAGE)),
+        Mount("/", StaticFiles(packages=[("keygait.service", "static")])),
+    ]
+)
+
+
+class Site:
+    def __init__(self, page):
+        self.page, self.keyboard = page, page.keyboard
+
+    def run(self, script):
+        self.page.evaluate(f"{{ {script} }}; null")
+
+    def show(self, html, options="", target="main"):
+        """Replace the page's fields, and record them."""
+        self.run("window.recorder?.stop()")
+        self.run(f"main.innerHTML = {json.dumps(html)}")
+        self.record(options, target)
+
+    def record(self, options="", target="main"):
+        self.run(f"window.recorder?.stop(); window.recorder = record({target}, {{{options}}})")
+
+    def type(self, field, *parts):
+        """Type each part in turn. One in angle brackets is a key or a chord."""
+        if field:
+            self.page.focus(f"#{field}")
+        for part in parts:
+            if part.startswith("<"):
+                self.keyboard.press(part[1:-1])
+            else:
+                self.keyboard.type(part)
+
+    def copy(self, text):
+        self.run(f"clipboard.value = {json.dumps(text)}")
+        self.type("clipboard", "<Control+a>", "<Control+c>")
+
+    def sample(self):
+        return self.page.evaluate("recorder.sample()")
+
+    def keys(self):
+        """The recorded keys as characters, with a dot for an unknown one."""
+        return "".join(chr(key).lower() if key else "." for key in self._list("keys"))
+
+    def labels(self):
+        return self._list("fixed_text")
+
+    def pasted(self):
+        return [characters for _, characters in self._list("pastes")]
+
+    def field(self, name):
+        """What the recorder says of one field."""
+        found = f"recorder.fields().find(({{ field }}) => field.id === '{name}')"
+        return self.page.evaluate(f"({{ ...{found}, field: null }})")
+
+    def _list(self, name):
+        return (self.sample() or {}).get(name, [])
