@@ -1,6 +1,14 @@
-"""The CPU time of `keygait.metrics.eer`, beside scikit-learn's `roc_curve` on the same scores."""
+"""The CPU time of `keygait.metrics.eer`, beside scikit-learn's `roc_curve` on the same scores.
+
+Nearly all of keygait's time is one `np.sort`, which is several times as fast where NumPy can use
+AVX2 or AVX-512. scikit-learn's stable sort never uses them. So the ratio belongs to the processor,
+and this measures it twice: as NumPy finds the processor, and with those instructions switched off.
+"""
 
 import argparse
+import os
+import subprocess
+import sys
 import time
 import timeit
 from functools import partial
@@ -9,6 +17,8 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from keygait import metrics
+
+SWITCH = "NPY_DISABLE_CPU_FEATURES"
 
 
 def roc_curve_eer(labels: np.ndarray, scores: np.ndarray) -> float:
@@ -20,20 +30,29 @@ def roc_curve_eer(labels: np.ndarray, scores: np.ndarray) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scores", type=int, default=5_000_000, help="a tenth are genuine")
-    parser.add_argument("--repeats", type=int, default=3, help="the best run counts")
+    parser.add_argument("--repeats", type=int, default=3, help="the median run counts")
     options = parser.parse_args()
     labels = np.arange(options.scores) < options.scores // 10
     scores = np.random.default_rng(0).normal(3 * labels)
+    features = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    print(f"NumPy {np.__version__}, with {' '.join(features) or 'no'} vector extensions")
     measures = {
         "keygait": partial(metrics.eer, scores[labels], scores[~labels]),
         "scikit-learn": partial(roc_curve_eer, labels, scores),
+        "np.sort alone": partial(np.sort, scores),
     }
     seconds = {}
     for name, measure in measures.items():
+        # The first run also pays for fresh memory, which is slow on a virtual machine.
+        result = measure()
         runs = timeit.repeat(measure, timer=time.process_time, number=1, repeat=options.repeats)
-        seconds[name] = min(runs)
-        print(f"{name:13} EER {measure():.4%} in {seconds[name]:.3f} s of CPU time")
-    print(f"{seconds['scikit-learn'] / seconds['keygait']:.0f} times as fast")
+        seconds[name] = np.median(runs)
+        found = f", EER {result:.4%}" if np.isscalar(result) else ""
+        print(f"  {name:14} {seconds[name]:.3f} s of CPU time{found}")
+    print(f"  {seconds['scikit-learn'] / seconds['keygait']:.0f} times as fast", flush=True)
+    if features and SWITCH not in os.environ:
+        plain = os.environ | {SWITCH: " ".join(features)}
+        subprocess.run([sys.executable, *sys.argv], env=plain, check=True)
 
 
 if __name__ == "__main__":

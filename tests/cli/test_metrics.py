@@ -86,3 +86,85 @@ def test_refusals(cli, write, tmp_path):
     for cause, arguments in refused.items():
         done = cli("metrics", *arguments)
         assert (done.returncode, cause in done.stderr) == (2, True), cause
+
+
+TRIALS = [(1, 0.9), (1, 0.8), (1, 0.7), (1, 0.3), (0, 0.1), (0, 0.2), (0, 0.25), (0, 0.5)]
+
+
+def lines(row, kinds=(1, 0)):
+    """The trials above, whose EER is 25%, with numbers for ids and `word` for a label."""
+    word = ("nontarget", "target")
+    return [
+        row.format(
+            enrol=n % 4, test=n, label=kind, word=word[kind], score=score, name="abcdefgh"[n]
+        )
+        for n, (kind, score) in enumerate(TRIALS)
+        if kind in kinds
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "columns"),
+    [
+        ("", "{enrol} {test} {label} {score}", "score=4,label=3"),
+        ("", "{enrol} {test} {score} {word}", "score=3,label=4"),
+        ("", "{label} {name}.wav x.wav {score}", "score=4,label=1"),
+        ("pair,same,cosine", "{name},{label},{score}", "score=cosine,label=same"),
+    ],
+)
+def test_other_tools_files_are_read_with_the_option_shown(
+    cli, measure, write, header, row, columns
+):
+    path = write("s", header, *lines(row))
+    assert cli("metrics", path).stderr.strip().endswith(f"give: --columns {columns}")
+    found = measure(path, "--columns", columns)
+    assert (found["dev"]["eer"], found["dev"]["genuine"], found["warnings"]) == (0.25, 4, [])
+
+
+@pytest.mark.parametrize(
+    ("scores", "trials"),
+    [
+        (lines("spk {name} {score}"), lines("spk {name} {word}")[::-1]),
+        (lines("{enrol} {test} {score}"), lines("{label} {enrol} {test}")),
+        (
+            ["model\tsegment\tLLR", *lines("{enrol}\t{name}\t{score}")],
+            ["segment\tmodel\ttargettype\tlanguage", *lines("{name}\t{enrol}\t{word}\ten")],
+        ),
+    ],
+)
+def test_labels_in_a_trials_file(cli, measure, write, scores, trials):
+    path = write("s", *scores)
+    assert "--trials FILE" in cli("metrics", path).stderr
+    found = measure(path, "--trials", write("t", *trials))
+    assert (found["dev"]["eer"], found["warnings"]) == (0.25, [])
+    assert (
+        "has no score"
+        in cli("metrics", write("s", *scores[:-1]), "--trials", path.with_name("t")).stderr
+    )
+    found = measure(write("s", *scores), "--trials", write("t", *trials[:-1]))
+    assert "left out 1 scores" in found["warnings"][0]
+
+
+def test_lists_with_the_score_in_the_last_column(cli, measure, write):
+    genuine, impostor = (write(f"{k}", *lines("x {name} {score}", [k])) for k in (1, 0))
+    lists = "--genuine", genuine, "--impostor", impostor
+    assert cli("metrics", *lists).stderr.strip().endswith("--columns score=3")
+    assert measure(*lists, "--columns", "score=3")["dev"]["eer"] == 0.25
+    assert measure(genuine, impostor, "--columns", "score=3")["dev"]["eer"] == 0.25
+
+
+def test_a_histogram_of_impostor_scores(cli, measure, write):
+    lists = write("g", 3, 4), write("i", 7, 0, 2)
+    assert "--histogram" in cli("metrics", *lists).stderr
+    found = measure(*lists, "--histogram")["dev"]
+    assert (found["impostor"], found["eer"], found["threshold"]) == (9, 0, 2.5)
+    assert "whole number" in cli("metrics", lists[0], write("i", 0.5), "--histogram").stderr
+    assert "more than" in cli("metrics", lists[0], write("i", 10**15), "--histogram").stderr
+
+
+def test_ids_saved_as_floats_and_labels_of_ones_own(cli, measure, write):
+    ids = write("s", "claimed,real,score", "7,7.0,2", "7.0,7,3", "7,70,1")
+    assert measure(ids)["dev"]["genuine"] == 2
+    own = write("s", "label,score", "Same,2", "diff,1")
+    assert "--labels" in cli("metrics", own).stderr
+    assert measure(own, "--labels", "same,diff")["dev"]["eer"] == 0

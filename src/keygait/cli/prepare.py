@@ -24,10 +24,11 @@ class Format(StrEnum):
     AALTO_MOBILE = "aalto-mobile"
     CMU = "cmu"
     NEUROQWERTY = "neuroqwerty"
+    KVC = "kvc"
     TABLE = "table"
 
 
-_DUMPS = (Format.AALTO_MOBILE,)
+_DUMPS = (Format.AALTO_MOBILE, Format.KVC)
 
 
 @commands.command()
@@ -64,6 +65,7 @@ def prepare(
         aalto_mobile,
         cmu,
         klicke,
+        kvc,
         neuroqwerty,
         own_table,
     )
@@ -92,6 +94,7 @@ def prepare(
         ),
         Format.CMU: cmu.read_cmu(source, tally, layout),
         Format.NEUROQWERTY: neuroqwerty.read_neuroqwerty(source, tally, layout),
+        Format.KVC: kvc.read_kvc(source, tally),
         Format.TABLE: own_table.read_own_table(source, tally, layout, device),
     }
     with progress:

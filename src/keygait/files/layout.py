@@ -90,6 +90,8 @@ def not_understood(sheet: Sheet, problem: str, options: str) -> KeygaitError:
 
 
 def _place(sheet: Sheet, column: str) -> int:
+    if re.fullmatch("[0-9]{1,9}", column) and 1 <= int(column) <= len(sheet.names):
+        return int(column) - 1
     for form in (str, plain_name):
         found = [at for at, name in enumerate(sheet.names) if form(name) == form(column)]
         if len(found) > 1:
@@ -98,8 +100,6 @@ def _place(sheet: Sheet, column: str) -> int:
             return found[0]
     if column.lower() == ABSENT:
         return -1
-    if re.fullmatch("[0-9]{1,9}", column) and 1 <= int(column) <= len(sheet.names):
-        return int(column) - 1
     raise KeygaitError(
         f"there is no column {column[:40]!r}: --columns takes a name, or a position from 1. "
         f"{sheet.describe()}"

@@ -25,6 +25,7 @@ from keygait.files.key_columns import key_codes
 from keygait.files.layout import ColumnChoice, Layout
 from keygait.files.logs import is_event_log, log_sessions
 from keygait.files.sheet import Sheet, join_sheets
+from keygait.files.writing_logs import unmasked
 from keygait.keystrokes.sample import Device, InvalidSampleError, Sample, Unit
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -135,7 +136,7 @@ class _Reading:
         for each in sessions:
             told = _agreed(each.device if "device" in columns or device is None else None, device)
             kind = "physical" if told is None else told
-            arrays = each.press, each.release, each.codes
+            arrays = each.press, each.release, unmasked(each.codes)
             yield Sample.from_arrays(*arrays, kind, each.fixed_text, each.pastes)
 
     def _chosen_rows(self, sheets: Iterable[Sheet]) -> Sheet:

@@ -39,7 +39,10 @@ def role_of(name: str) -> str:
     return _ROLES.get(plain_name(name), "")
 
 
-def is_header(names: Sequence[str]) -> bool:
+def is_header(names: Sequence[str], role: str = "") -> bool:
+    """Whether these name a score file's columns or, given `role`, include that one."""
+    if role:
+        return any(role_of(name) == role and plain_name(name) not in _LABELS for name in names)
     roles = set(map(role_of, names))
     return "score" in roles and (
         len(names) == 1 or "label" in roles or {"claimed", "real"} <= roles
@@ -108,12 +111,16 @@ class ScoreColumns:
         if labels and "label" not in places and not lists:
             roles["label"] = max(labels, key=lambda at: len(sheet.distinct(at)[0]))
         elif not lists and "label" not in places:
-            names = [set(sheet.labels(at)[0]) for at in others[:2]]
-            if len(names) == 2 and names[0] & names[1]:
-                roles |= {"claimed": others[0], "real": others[1]}
-            problem += (
-                ". Labels in another file take --trials FILE, and two files of scores alone take "
-                "--genuine and --impostor"
+            ids = [set(sheet.labels(at)[0]) for at in others[:2]]
+            own = roles | dict(zip(("claimed", "real"), others, strict=False))
+            both = self.layout.option(
+                sheet, own if ids[1:] and ids[0] & ids[1] else roles | {"label": "COLUMN"}
+            )
+            score = self.layout.option(sheet, roles)
+            return KeygaitError(
+                f"{problem}. {sheet.describe()}. If it says which trials are genuine, give {both}. "
+                f"If another file has the labels, give --trials FILE {score}. If each kind has its "
+                f"own file, give --genuine FILE --impostor FILE {score}"
             )
         return not_understood(sheet, problem, self.layout.option(sheet, roles))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -81,18 +82,23 @@ def may_be_histogram(found: ScoreFile) -> bool:
 
 @contextmanager
 def _sheets(
-    path: Path, layout: Layout, warnings: list[str], as_list: bool = False
+    path: Path, layout: Layout, warnings: list[str], as_list: bool = False, role: str = ""
 ) -> Iterator[Iterator[Sheet]]:
-    """The file's rows in pieces. Errors raised meanwhile get the file's name."""
+    """The file's rows in pieces. Errors raised meanwhile get the file's name.
+
+    Where scores and labels have a file each, `role` says which one this is.
+    """
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise KeygaitError(f"the file is larger than {MAX_FILE_BYTES // 2**30} GB")
         with path.open("rb") as file, text.open_text(file, layout.encoding, False) as lines:
             top = text.top_lines(lines)
-            if head := text.named_head(top, is_header, layout):
+            if head := text.named_head(top, partial(is_header, role=role), layout):
                 yield text.read_sheets(chain(top, lines), head, layout)
                 return
             top = ["" if line.lstrip().startswith("#") else line for line in top]
+            if role == "label":
+                layout = replace(layout, header=bool(layout.header))
             head, doubts = _unnamed_head(top, layout, as_list)
             warnings += [f"{path}: {doubt}" for doubt in doubts]
             rest = ("" if line.startswith("#") else line for line in lines)
@@ -131,7 +137,7 @@ def _gathered(sheets: Iterator[Sheet], reader: ScoreColumns, as_list: bool) -> S
         places = usual
     is_labelled = "label" in places or {"claimed", "real"} <= set(places)
     if "score" not in places:
-        raise reader.refuse(first, "the file has no column score that keygait knows", as_list)
+        raise reader.refuse(first, "the file has no column score", as_list)
     if as_list and is_labelled:
         raise reader.refuse(first, "expected one score a line, and found labels too", as_list)
     if not (is_labelled or as_list or len(first.names) == 1 or "score" in reader.layout.chosen):
@@ -180,12 +186,12 @@ def _with_trials(
     theirs = {word: at for word, at in layout.chosen.items() if word not in own}
     scoring = ScoreColumns(replace(layout, columns=own))
     labelling = ScoreColumns(replace(layout, columns=theirs), labels)
-    with _sheets(path, scoring.layout, warnings) as sheets:
+    with _sheets(path, scoring.layout, warnings, role="score") as sheets:
         scored = join_sheets(list(sheets))
         places = {"score": len(scored.names) - 1} | scoring.places(scored)
         scores = _scores(scored, places["score"])
         people = _identities(scored, places.get("claimed", 0), {})
-    with _sheets(trials, labelling.layout, warnings) as sheets:
+    with _sheets(trials, labelling.layout, warnings, role="label") as sheets:
         listed = join_sheets(list(sheets))
         found = labelling.label_columns(listed)
         if (at := labelling.places(listed).get("label", found[0] if len(found) == 1 else -1)) < 0:

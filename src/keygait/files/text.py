@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TextIO
@@ -23,7 +24,7 @@ Row = tuple[int, list[str]]
 TOP_LINES = 50
 ROWS_EACH = 100_000
 _LONGEST_HEADER = 5000
-_VALUE = re.compile(r'^(?=.*\d)[-+\d.,][-+\d.,:/ eETZ]*$|^(?i:[-+]?inf|nan)$|":')
+_VALUE = re.compile(r'^(?=.*\d)[-+\d.,][-+\d.,:/ eETZ]*$|^(?i:[-+]?inf|nan?|null)$|":')
 # Python's key loggers write the comma key as ',' between commas.
 _QUOTED_COMMA = re.compile(r"(?<![^,])','(?![^,\r\n])")
 GIVE_ENCODING = "give its encoding, such as --encoding cp1252 or --encoding utf-16"
@@ -85,8 +86,9 @@ def shaped_head(top: Sequence[str], layout: Layout, separator: str | None = None
     separator = separator or _separator(numeric or [*written.values()])
     rows = {index: _cells(line, separator) for index, line in written.items()}
     data = [index for index, cells in rows.items() if any(map(_VALUE.search, cells))]
-    if not data and len(rows) == 1 and separator != " " and (names := rows[min(rows)]):
-        return Head(min(rows), separator, len(names), names)
+    if not data and (separator != " " or layout.header is not None):
+        # Nothing tells names from data in a table of words, so its first row is the header.
+        data, layout = list(rows), replace(layout, header=layout.header is not False)
     if not data or any(re.match(r'\s*[\[{]+\s*"\w+":', line) for line in numeric):
         raise KeygaitError("expected UTF-8 text that is JSON from its start, or a table of numbers")
     usual = Counter(len(rows[index]) for index in data).most_common(1)[0][0]

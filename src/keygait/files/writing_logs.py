@@ -3,15 +3,19 @@
 Their logger wrote mouse clicks, pastes and every auto-repeat as rows, and never Shift's release.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from keygait.files.cells import label, text_of
 from keygait.files.columns import Columns
 from keygait.files.key_columns import unescaped
 from keygait.files.sheet import Floats, Mask, Rows
-from keygait.keystrokes.keycodes import ALT, ALT_GRAPH, SHIFT
+from keygait.keystrokes.keycodes import ALT, ALT_GRAPH, SHIFT, UNKNOWN
 
 _SHIFT_REPEAT_MS = 1100
+_FEWEST_MASKED = 8
 
 
 def pasted_characters(columns: Columns) -> Rows:
@@ -23,6 +27,18 @@ def pasted_characters(columns: Columns) -> Rows:
         "change", lambda cell: len(unescaped(text_of(cell).rpartition(" => ")[2])), np.intp
     )
     return np.select([activity == "paste", (activity == "replace") & (new > 1)], [pasted, new])
+
+
+def unmasked(codes: NDArray[Any]) -> NDArray[Any]:
+    """Kaggle's logs write every letter and digit as q. Such keys are unknown, not the Q key.
+
+    Taken for Q, they make any two writers look alike. A key that is held down is left as it is.
+    """
+    is_masked = codes == ord("Q")
+    if not _FEWEST_MASKED <= (masked := is_masked.sum()) < len(codes):
+        return codes
+    letters = ((codes >= ord("A")) & (codes <= ord("Z"))).sum()
+    return np.where(is_masked, UNKNOWN, codes) if masked > letters / 2 else codes
 
 
 def merge_repeats(

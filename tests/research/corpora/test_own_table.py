@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import polars as pl
 import pytest
 
@@ -115,3 +118,30 @@ def test_refusals(refusal, log, cli, tmp_path):
     assert "aalto-mobile" in refusal("table", log(LOG), "--split", "dev")
     assert ".parquet" in cli("prepare", "table", log(LOG), tmp_path / "out.csv").stderr
     assert "is the source" in cli("prepare", "table", log(LOG), log(LOG)).stderr
+
+
+def test_options_describe_the_log(prepare, refusal, log):
+    path = log("who;state;at;key\nZoë;1;0,5;a\nZoë;0;0,58;a\n", "cp1252")
+    options = ["--columns", "subject=who,type=state,time=3", "--down", 1, "--up", 0, "--unit", "s"]
+    assert "--encoding" in refusal("table", path, *options)
+    table, _ = prepare("table", path, *options, "--encoding", "cp1252")
+    assert table.rows() == [("Zoë", 0, 500, 580, 65)]
+
+
+def test_keys_under_an_unknown_name_are_not_left_out(refusal, log):
+    rows = "".join(f"a,{150 * n},{key}\n" for n, key in enumerate("keyboard"))
+    assert "--columns key=glyph" in refusal("table", log(f"subject,press,glyph\n{rows}"))
+
+
+def test_a_full_disk_is_one_line_and_loses_nothing(log, tmp_path):
+    rows = "".join(f"{n % 50},{n * 3 + n**3 % 997}\n" for n in range(20_000))
+    source, out = log(f"subject,press\n{rows}"), tmp_path / "t.parquet"
+    out.write_text("earlier")
+    # A limit on the size of a file makes writes fail as they do on a full disk.
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    program = f"{limit}; from keygait.cli.app import main; main()"
+    command = [sys.executable, "-B", "-c", program, "prepare", "table", source, out]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.splitlines()[-1].startswith(f"error: cannot write {out}: File too large")
+    assert (out.read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
