@@ -64,7 +64,8 @@ def direction_flags(columns: Columns, index: int) -> str:
 
 def likely_roles(columns: Columns) -> dict[str, int]:
     """The roles that the unknown columns seem to have, by their first rows."""
-    sheet, roles = _top(columns.sheet), {}
+    sheet = _top(columns.sheet)
+    roles: dict[str, int] = {}
     clocks = [at for role, at in columns.places.items() if role in ("press", "time")]
     free = [at for at in clocks if np.isnan(_values(sheet, at)).all()] + columns.unknown
     clocks, holds = [at for at in clocks if at not in free], []

@@ -110,9 +110,7 @@ class Columns:
             if not role:
                 self.unknown += [index] * bool(name)
             # Browsers give `which` beside `keyCode`.
-            elif (first := self.places.setdefault(role, index)) != index and not np.array_equal(
-                *(np.asarray(sheet.columns[at], object) for at in (first, index))
-            ):
+            elif not sheet.are_equal(first := self.places.setdefault(role, index), index):
                 raise self.error(f"{self.name(role)} and {name} mean the same", {role: first})
         self._words = dict.fromkeys(words(layout.down), "down") | dict.fromkeys(
             words(layout.up), "up"

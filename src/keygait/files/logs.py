@@ -137,7 +137,7 @@ def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Itera
         kind = device(rows) or ("touch" if sample.device == "touch" else None)
         pastes = [Paste(paste.at_ms + start, paste.characters) for paste in sample.pastes]
         arrays = sample.press + start, sample.release + start, sample.codes
-        yield Session(*name, rows, *arrays, kind, pastes, labels.pop())
+        yield Session(name[0], name[1], rows, *arrays, kind, pastes, labels.pop())
 
 
 def _mouse_rows(columns: Columns, report: RowReport) -> Mask:

@@ -135,7 +135,7 @@ class _Reading:
         _refuse_misnamed(columns)
         for each in sessions:
             told = _agreed(each.device if "device" in columns or device is None else None, device)
-            kind = "physical" if told is None else told
+            kind: Device = "physical" if told is None else told
             arrays = each.press, each.release, unmasked(each.codes)
             yield Sample.from_arrays(*arrays, kind, each.fixed_text, each.pastes)
 

@@ -78,6 +78,9 @@ class Sheet:
         ]
         return replace(self, columns=columns, rows=self.rows[rows])
 
+    def are_equal(self, first: int, second: int) -> bool:
+        return first == second or list(self.columns[first]) == list(self.columns[second])
+
     def distinct(self, column: int) -> tuple[list[Any], Rows]:
         """A column's different cells, and which of them each row holds."""
         cells = self.columns[column]
