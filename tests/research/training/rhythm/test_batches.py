@@ -69,3 +69,11 @@ def test_a_change_of_person_moves_both_visits_alike(level, visits_alike):
     holds = augment(draw()[0], settings).holds.mean(2)
     assert holds.std() > 3
     assert torch.allclose(holds[:, 0], holds[:, 1], atol=0.01) == visits_alike
+
+
+def test_rare_keys_relabel_both_visits_alike_and_leave_the_times():
+    typing = draw()[0]
+    changed = augment(typing, Augment(no_keys=0.0, no_holds=0.0, rare_keys=1.0))
+    assert changed.codes.flatten(1).unique(dim=1).shape == (6, 1)
+    assert {49, 219, 226} & set(changed.codes.unique().tolist())
+    torch.testing.assert_close(changed.gaps, typing.gaps, equal_nan=True)

@@ -2,8 +2,14 @@ import json
 
 import pytest
 
+from examples.make_typists import type_text
 from keygait import load_model
 from keygait.research.evaluation.decisions import Scored, trials_of
+from keygait.research.evaluation.logins import entry_trials
+from keygait.research.protocols.recording import as_recorded
+from keygait.research.training.fixed_text import task as fixed_task
+from keygait.research.training.fixed_text import thresholds as fixed_thresholds
+from keygait.research.training.rhythm import thresholds, train_rhythm
 from keygait.research.training.rhythm.task import RhythmTask
 from tests.conftest import ROOT
 from tests.tables import write_table
@@ -22,7 +28,7 @@ def tables(tmp_path_factory):
 
 @pytest.fixture
 def train(cli, tables):
-    """Runs the bundled model's own recipe, shrunk."""
+    """Runs the first bundled model's own recipe, shrunk."""
     network = "{width=16, hidden=16, blocks=1, heads=8, head_size=2}"
     schedule = "{steps=30, validate_every=10, learning_rate=0.02}"
     shrunk = [
@@ -33,7 +39,7 @@ def train(cli, tables):
 
     def run(out, *overrides):
         settings = [f"--set={setting}" for setting in (*shrunk, *overrides)]
-        return cli("train", ROOT / "recipes" / "bundled.toml", "--out", out, *settings)
+        return cli("train", ROOT / "recipes" / "bundled-first.toml", "--out", out, *settings)
 
     return run
 
@@ -57,6 +63,43 @@ def test_an_interrupted_run_resumes_to_the_same_calibrated_bundle(train, tmp_pat
     figures = Scored.of(whole, trials_of(strangers, 5, 50)).figures()
     assert figures.global_eer.value < 0.15
     assert figures.rates[0].fmr.value < 0.05
+
+
+def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(train_rhythm, "calibrate", lambda *_: load_model())
+    table = tmp_path / "train.parquet"
+    short = (f"data.train={table}", "schedule.steps=1", "teacher.schedule.steps=1")
+    write_table(table, range(20), sessions=1, keystrokes=300)
+    assert train(tmp_path / "out", *short).returncode == 0
+    write_table(table, range(20, 40), sessions=1, keystrokes=300)
+    ran = train(tmp_path / "out", *short)
+    assert (ran.returncode, "content of the data" in ran.stderr) == (2, True)
+
+
+def test_the_bundled_recipe_makes_a_bundle_that_decides_fixed_text(
+    cli, tables, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setattr(thresholds, "_trials", lambda: [(5, *[(50, as_recorded)] * 2)])
+    monkeypatch.setattr(fixed_thresholds, "_cases", lambda: [(n, 9, slice(0)) for n in (1, 3)])
+    monkeypatch.setattr(fixed_thresholds, "_PEOPLE", 12)
+    monkeypatch.setattr(fixed_task, "_PEOPLE", 6)
+    shrunk = [
+        *(f"data.{name}={path}" for name, path in tables.items()),
+        *("schedule.steps=1", "batch.people=4", "fixed_text.network={width=16, hidden=16}"),
+        "fixed_text.schedule={steps=25, learning_rate=0.02}",
+    ]
+    ran = cli(
+        "train", "recipes/bundled.toml", "--out", tmp_path / "m", *(f"--set={s}" for s in shrunk)
+    )
+    assert ran.returncode == 0, ran.stderr
+
+    model = load_model(tmp_path / "m")
+    entries = {str(p): [type_text(p, n, "password12") for n in range(8)] for p in range(300, 320)}
+    figures = Scored.of(model, entry_trials(entries, 3)).figures()
+    assert figures.global_eer.value < 0.1
+    assert figures.rates[0].fmr.value < 0.05
+    assert "from model ac6b7e2c473e9dd8" in model.bundle.card
 
 
 def test_training_people_cannot_calibrate(train, tables, tmp_path):

@@ -20,8 +20,7 @@ from keygait.research.training.distance.inputs import Inputs, random_windows
 from keygait.research.training.distance.task import DistanceTask
 from keygait.research.training.loop import fit
 from keygait.research.training.processes import rank
-from keygait.research.training.rhythm.thresholds import calibrate
-from keygait.research.training.rhythm.train_rhythm import _dev, _one_visit
+from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
 
 
 def train(fields: Mapping[str, Any], out: Path) -> None:
@@ -30,8 +29,8 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
     network, data = recipe.network, recipe.data
     teacher = load_model(recipe.loss.teacher) if recipe.loss.teacher else None
     validation = read_people(data.validation, network.length)
-    dev = _dev(data.validation) if recipe.calibrate else validation
-    shared = _one_visit(data.shared_keyboard)
+    dev = read_dev(data.validation) if recipe.calibrate else validation
+    shared = read_one_visit(data.shared_keyboard)
     sessions = read_sessions(data.train) if data.windows or recipe.calibrate else {}
     training = (
         random_windows(sessions, data.windows, network.length)

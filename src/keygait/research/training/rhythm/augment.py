@@ -12,6 +12,8 @@ _TICKS_MS = (4.0, 1000 / 60)
 _LONGEST_GAP_MS = 10_000
 # How often a person's two visits are recorded differently, as after a change of browser.
 _MIXED = 0.15
+# A digit, a bracket and a key of a national layout: one code for each kind that essays lack.
+_RARE_CODES = (49, 219, 226)
 
 
 def augment(typing: Typing, settings: Augment) -> Typing:
@@ -19,6 +21,8 @@ def augment(typing: Typing, settings: Augment) -> Typing:
     typing = _slow_down(typing, settings.slow)
     typing = _change_habits(typing, settings.person, visits=1)
     typing = _change_habits(typing, settings.visit, visits=2)
+    if settings.rare_keys:
+        typing = _relabel(typing, settings.rare_keys)
     typing = _hide(typing, settings)
     return _record(typing, settings)
 
@@ -43,6 +47,18 @@ def _change_habits(typing: Typing, habits: Habits, visits: int) -> Typing:
     holds = holds + habits.hold_ms * _normal(gaps, visits) + habits.key_hold_ms * by_key()
     gaps = gaps * (habits.tempo * _normal(gaps, visits) + habits.key_tempo * by_key()).exp()
     return Typing(holds, gaps, codes)
+
+
+def _relabel(typing: Typing, share: float) -> Typing:
+    """Pass off some or all of a person's keys as rare ones, which otherwise mislead the network."""
+    holds, gaps, codes = typing
+    extent = (1.3 * _uniform(gaps, 1)) * (_uniform(gaps, 1) < share)
+    chosen = torch.rand(len(codes), 1, _CODES, device=codes.device) < extent
+    kinds = torch.randint_like(chosen, len(_RARE_CODES), dtype=torch.long) * (extent < 1)
+    rare = codes.new_tensor(_RARE_CODES)[kinds]
+    labels = rare.where(chosen, torch.arange(_CODES, device=codes.device))
+    relabelled = labels.expand(-1, 2, -1).gather(2, codes)
+    return Typing(holds, gaps, codes.where(codes == SHIFT, relabelled))
 
 
 def _hide(typing: Typing, settings: Augment) -> Typing:

@@ -5,12 +5,14 @@ from pathlib import Path
 import torch
 
 from keygait.keystrokes.sample import Sample
+from keygait.model.bundle import Bundle
 from keygait.research.networks.rhythm import RhythmNetwork
 from keygait.research.protocols.trials import Population, Trials
 from keygait.research.training.loop import fit
 from keygait.research.training.processes import training_device
 from keygait.research.training.rhythm.rhythm_recipe import Learning
 from keygait.research.training.rhythm.task import RhythmTask
+from keygait.research.training.rhythm.weights import from_onnx, grown
 
 
 def learn(
@@ -23,11 +25,14 @@ def learn(
     """Train `network`, or a new one, after any teacher. Checkpoints go in `folder`."""
     teacher = None
     if learning.teacher is not None:
-        lessons = learning.model_copy(update={**dict(learning.teacher), "teacher": None})
+        changes = {**dict(learning.teacher), "teacher": None, "start": None}
+        lessons = learning.model_copy(update=changes)
         teacher = learn(lessons, people, validation, folder and folder / "teacher")
         teacher.to(training_device())
     torch.manual_seed(learning.schedule.seed)
     network = network or RhythmNetwork(**dict(learning.network))
+    if learning.start is not None:
+        network = grown(from_onnx(Bundle.read(learning.start).network), network)
     task = RhythmTask(network, learning, people, validation, teacher)
     fit(task, learning.schedule, folder, learning)
     return network

@@ -1,10 +1,13 @@
 """The fields of a recipe of kind "rhythm"."""
 
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from keygait.research.recipe_files import Section, TablePath
+from keygait.calibration.fusion import Fusion
+from keygait.research.recipe_files import Section, TablePath, expand
+from keygait.research.training.fixed_text.learn import FixedText
 from keygait.research.training.schedule import Schedule
 
 SHORTEST_CROP = 8
@@ -12,6 +15,7 @@ SHORTEST_CROP = 8
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(ge=1)]
+BundlePath = Annotated[Path, Field(strict=False), AfterValidator(expand)]
 
 
 class Data(Section):
@@ -29,6 +33,14 @@ class Network(Section):
     blocks: Count = 2
     heads: Count = 64
     head_size: Count = 4
+    attention: bool = False
+    range_encoding: bool = False
+
+    @model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.attention and self.width % 4:
+            raise ValueError("attention has four heads, so width must be a multiple of 4")
+        return self
 
 
 class Batch(Section):
@@ -60,13 +72,17 @@ class Habits(Section):
 
 
 class Augment(Section):
-    """`person` changes both visits alike, which invents people. `visit` changes each apart."""
+    """`person` changes both visits alike, which invents people. `visit` changes each apart.
+
+    `rare_keys` is the share of people some of whose keys are passed off as digits and the like.
+    """
 
     person: Habits = Habits()
     visit: Habits = Habits()
     slow: Share = 0.0
     noise_ms: Spread = 0.0
     coarse_clock: Share = 0.0
+    rare_keys: Share = 0.0
     no_keys: Share = 0.15
     no_holds: Share = 0.05
 
@@ -94,11 +110,13 @@ class Calibrate(Section):
 
     cohort: Annotated[int, Field(ge=0)] = 0
     shared_keyboard: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    fusion: Fusion = Fusion()
 
 
 class Learning(Section):
-    """All that decides the weights."""
+    """All that decides the weights. `start` is a bundle whose network is trained further."""
 
+    start: BundlePath | None = None
     network: Network = Network()
     batch: Batch = Batch()
     augment: Augment = Augment()
@@ -109,4 +127,5 @@ class Learning(Section):
 
 class Recipe(Learning):
     data: Data
+    fixed_text: FixedText | None = None
     calibrate: Calibrate = Calibrate()

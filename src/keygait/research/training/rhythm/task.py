@@ -1,14 +1,18 @@
 """Train as the product is used: enrol on one visit, and probe with crops of another."""
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from keygait import metrics
 from keygait.keystrokes.features import keystroke_features, usable_holds
 from keygait.keystrokes.sample import Sample
 from keygait.research.networks.rhythm import RhythmNetwork, points
+from keygait.research.protocols.runner import ScorerFrom, score_trials
 from keygait.research.protocols.trials import Population, Trials
 from keygait.research.training.loop import Task
 from keygait.research.training.rhythm.augment import augment
@@ -36,6 +40,7 @@ class RhythmTask(Task):
         self.crops = Crops(people, learning.batch)
         # In a tuple, a teacher stays out of checkpoints, optimisers and training mode.
         self._teachers = () if teacher is None else (teacher.eval().requires_grad_(False),)
+        self._start = [weight.clone() for weight in network.state_dict().values()]
         self.scale_and_offset = nn.Sequential(nn.Linear(3, 16), nn.Tanh(), nn.Linear(16, 2))
 
     def forward(self) -> Tensor:
@@ -56,19 +61,21 @@ class RhythmTask(Task):
         return loss
 
     def orthogonal(self) -> list[Tensor]:
-        layers = [*self.network.blocks.modules(), self.network.values, self.network.weights]
+        network = self.network
+        layers = [*network.blocks.modules(), *network.attention.modules()]
+        layers += [network.values, network.weights]
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
+
+    def data(self) -> list[Tensor]:
+        validation = join(self.validation.probes) if self.validation else ()
+        return [*super().data(), *validation, *self._start]
 
     def validate(self) -> dict[str, float]:
         if self.validation is None:
             return {}
-        trials, device = self.validation, self.crops.gaps.device
-        enrolments = [sample for own in trials.enrolments for sample in own]
-        sums, totals = _embed(self.network, enrolments, device)
-        by_person = (len(trials.people), -1, sums.shape[1])
-        templates = points(sums.reshape(by_person).sum(1), totals.reshape(by_person).sum(1))
-        scores = templates @ points(*_embed(self.network, trials.probes, device)).T
-        genuine, impostor = trials.split(scores.cpu().numpy())
+        device = self.crops.gaps.device
+        trials = self.validation.embedded(lambda samples: _embed(self.network, samples, device))
+        genuine, impostor = score_trials(ScorerFrom(_pooled, _cosines), trials)
         return {"validation_eer": metrics.eer(genuine.ravel(), impostor.ravel())}
 
     def _logits(self, scores: Tensor, typing: Typing, members: Tensor) -> Tensor:
@@ -110,7 +117,7 @@ def _score(network: RhythmNetwork, typing: Typing, members: Tensor, enrols: Tens
 
 
 def _embed(network: RhythmNetwork, samples: list[Sample], device: torch.device) -> list[Tensor]:
-    """Each sample's weighted sums, and their totals of weight."""
+    """For each sample, its weighted sums and their totals of weight: [2, dimension]."""
     lengths = torch.tensor([len(sample) for sample in samples])
     members = torch.arange(int(lengths.max())) < lengths[:, None]
     holds, gaps, codes = (
@@ -121,4 +128,13 @@ def _embed(network: RhythmNetwork, samples: list[Sample], device: torch.device) 
     )
     features = keystroke_features(holds, gaps, codes, torch)
     vectors, totals = network(*features, members[:, None].float().to(device))
-    return [vectors * totals, totals]
+    return list(torch.stack([vectors * totals, totals], 1).cpu())
+
+
+def _pooled(embedded: Sequence[Tensor]) -> Tensor:
+    return torch.stack([*embedded]).sum(0)
+
+
+def _cosines(templates: Sequence[Tensor], probes: Sequence[Tensor]) -> NDArray[np.float32]:
+    enrolled, probed = (points(*torch.stack([*side], 1)) for side in (templates, probes))
+    return (enrolled @ probed.T).numpy()

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from keygait.calibration.conditions import CONDITIONS
-from keygait.calibration.documents import Levels
-from keygait.calibration.fitting import ALARM_RATES, fit_calibration, fit_levels
+from keygait.calibration.documents import Levels, people_needed
+from keygait.calibration.fitting import ALARM_RATES, USUAL_RATE, fit_calibration, fit_levels
 from keygait.calibration.trials import Group
+from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
 from keygait.model.recalibration import make_cohort, rhythm_scorer, with_calibration
+from keygait.research.corpora.table import read_sessions
 from keygait.research.protocols.recording import (
     Recording,
     as_recorded,
@@ -35,6 +38,23 @@ _RECORDINGS = (as_recorded, without_keys, without_releases, presses_only)
 _WATCH_ENROLMENTS = (100, 250, 500, 1000)
 
 Side = tuple[int, Recording]
+
+
+def read_dev(table: Path) -> Population[Sample]:
+    sessions = read_sessions(table)
+    able = [own for own in protocol_samples(sessions, 50).values() if sum(map(len, own)) >= 450]
+    if len(able) < people_needed(USUAL_RATE):
+        raise KeygaitError(
+            f"{table} needs {people_needed(USUAL_RATE)} people with 450 keystrokes each, to "
+            f"calibrate on; it has {len(able)}"
+        )
+    return sessions
+
+
+def read_one_visit(table: Path | None) -> Population[Sample]:
+    """People who came twice are kept for measuring."""
+    sessions = read_sessions(table) if table else {}
+    return {name: visits for name, visits in sessions.items() if len(visits) == 1}
 
 
 def calibrate(

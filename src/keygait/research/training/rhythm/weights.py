@@ -32,11 +32,37 @@ def from_onnx(content: bytes) -> RhythmNetwork:
         network = RhythmNetwork(
             width=width,
             hidden=len(weights["blocks.0.expand.weight"]),
-            blocks=sum(name.endswith(".expand.weight") for name in weights),
+            blocks=sum(name.endswith(".context.weight") for name in weights),
             heads=heads,
             head_size=len(weights["values.weight"]) // heads,
+            attention="attention.0.expand.weight" in weights,
+            range_encoding="ranges.vectors" in weights,
         )
         network.load_state_dict({name: weights[name] for name in network.state_dict()})
     except KeyError:
         raise KeygaitError("the bundle's network was not trained by a rhythm recipe") from None
+    return network
+
+
+def grown(start: RhythmNetwork, network: RhythmNetwork) -> RhythmNetwork:
+    """`network` with the weights of `start`. It may have more blocks, wider ones, and attention.
+
+    What is new writes nothing at first, so the two begin with the same scores.
+    """
+    weights = network.state_dict()
+    for name, weight in weights.items():
+        if name.endswith(".contract.weight"):
+            weight.zero_()
+    for name, old in start.state_dict().items():
+        new = weights.get(name)
+        if (
+            new is None
+            or (new.shape != old.shape and not name.startswith("blocks."))
+            or (new.numel() < old.numel())
+        ):
+            raise KeygaitError(
+                "network must have the width, heads and head_size of the start bundle's, and "
+                "no fewer blocks or hidden units"
+            )
+        new[tuple(map(slice, old.shape))] = old
     return network

@@ -1,0 +1,1 @@
+"""Train and calibrate the fixed-text scorer on what people type again and again in essays."""
