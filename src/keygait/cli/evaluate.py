@@ -10,6 +10,7 @@ import typer
 
 from keygait.cli.options import AsJson, Bundle, DeviceKind, Where, parse_where
 from keygait.cli.output import percent, print_json, print_table
+from keygait.errors import KeygaitError
 
 if TYPE_CHECKING:
     from keygait.metrics import Interval
@@ -42,6 +43,9 @@ def evaluate(
     where: Where = None,
     keys: Annotated[bool, typer.Option(help="Use the table's key codes.")] = True,
     releases: Annotated[bool, typer.Option(help="Use the table's release times.")] = True,
+    fixed_text: Annotated[
+        bool, typer.Option("--fixed-text", help="Every session is an entry of one password or PIN.")
+    ] = False,
     watch: Annotated[
         bool, typer.Option("--watch", help="Measure continuous checking instead.")
     ] = False,
@@ -51,6 +55,7 @@ def evaluate(
     from keygait.model.model import load_model
     from keygait.research.corpora.table import read_sessions
     from keygait.research.evaluation.decisions import Scored, by_sittings, trials_of
+    from keygait.research.evaluation.logins import entry_trials
     from keygait.research.evaluation.watching import measure_watch
     from keygait.research.protocols.recording import record, without_keys, without_releases
 
@@ -60,15 +65,18 @@ def evaluate(
         sessions = record(sessions, without_keys)
     if not releases:
         sessions = record(sessions, without_releases)
-    groups = by_sittings(sessions)
+    if watch and fixed_text:
+        raise KeygaitError("a watch reads free typing: give --watch or --fixed-text, not both")
+    groups = {"everyone": sessions} if fixed_text else by_sittings(sessions)
     if watch:
         watches = {name: measure_watch(bundle, people) for name, people in groups.items()}
         _print_watches(watches, as_json)
         return
-    figures = {
-        name: Scored.of(bundle, trials_of(people, enrol, length)).figures()
+    trials = {
+        name: entry_trials(people, enrol) if fixed_text else trials_of(people, enrol, length)
         for name, people in groups.items()
     }
+    figures = {name: Scored.of(bundle, each).figures() for name, each in trials.items()}
     left_out = len(sessions) - sum(each.people for each in figures.values())
     if as_json:
         results = [{"group": name} | each.to_dict() for name, each in figures.items()]

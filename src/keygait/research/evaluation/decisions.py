@@ -12,6 +12,7 @@ from keygait.calibration.conditions import USUAL_KEYSTROKES
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
+from keygait.research.protocols.runner import run_trials
 from keygait.research.protocols.samples import ENROLMENTS, protocol_samples
 from keygait.research.protocols.trials import PROBES, Population, Trials, make_trials
 from keygait.scoring.scorer import Floats
@@ -61,13 +62,15 @@ class Scored:
 
     @classmethod
     def of(cls, model: Model, trials: Trials[Sample]) -> Self:
-        templates = [model.enrol(own) for own in trials.enrolments]
-        genuine, impostor = trials.split(model.score_matrix(templates, trials.probes))
-        calibration = model.bundle.calibrations.get(trials.probes[0].device)
+        """An entry that cannot be lined up with the enrolment counts as rejected."""
+        run = run_trials(model, trials, strict=not trials.probes[0].fixed_text)
+        genuine, impostor = run.split(trials)
+        (label,) = trials.probes[0].parts()
+        calibration = model.scorer(label).calibrations.get(trials.probes[0].device)
         thresholds = {
-            rate: np.array([[model.threshold(template, rate)] for template in templates])
+            rate: np.array([[model.threshold(template, rate)] for template in run.templates])
             for rate in ASKED_RATES
-            if calibration and rate >= calibration.thresholds.rates[-1]
+            if calibration and rate >= calibration.lowest_fmr
         }
         keystrokes = int(np.median([len(probe) for probe in trials.probes]))
         return cls(trials.people, keystrokes, genuine, impostor, thresholds)
