@@ -17,6 +17,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from keygait.verifier.store.profile import Entry, Profile
 
 from keygait import Model, Sample, load_model
 from keygait.cli.output import percent, print_table
@@ -24,7 +25,6 @@ from keygait.model.model import Template
 from keygait.research.corpora.table import read_sessions
 from keygait.scoring.embedding import Embedding, pool
 from keygait.verifier import updates
-from keygait.verifier.store.profile import Entry, Profile
 
 LENGTH, ENROLLED, MOST_TRIES, FEWEST_TRIES, LAST = 50, 5, 50, 10, 5
 

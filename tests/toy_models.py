@@ -5,9 +5,11 @@ from functools import cache
 import numpy as np
 from onnx import numpy_helper, parser
 
+from examples.make_typists import type_text
+from keygait.calibration.fitting import fit_to_people
 from keygait.model.bundle import Bundle
 from keygait.model.model import Model
-from keygait.model.recalibration import recalibrate
+from keygait.model.recalibration import recalibrate, with_fixed_text_calibration
 from keygait.scoring.embedder import RHYTHM_FEATURES
 from tests.typists import typing
 
@@ -28,6 +30,7 @@ toy (float[batch, keystroke, feature] timings, int64[batch, keystroke, 3] keys)
 }
 """
 _GROUPS = 16
+PASSWORD = "blue lantern"
 
 
 def uncalibrated_model(seed=0):
@@ -46,3 +49,12 @@ def toy_model(seed=0):
     model = uncalibrated_model(seed)
     people = [model.embed([typing(100 + p, n) for n in range(6)]) for p in range(80)]
     return recalibrate(model, people, "physical")
+
+
+@cache
+def toy_login_model(seed=0):
+    """The toy model with thresholds for fixed text too, which it scores by rhythm alone."""
+    model = toy_model(seed)
+    people = [model.embed([type_text(100 + p, n, PASSWORD) for n in range(6)]) for p in range(80)]
+    calibration = fit_to_people(model.scorer("password").raw, [people], None)
+    return with_fixed_text_calibration(model, "physical", calibration)

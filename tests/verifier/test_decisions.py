@@ -5,7 +5,7 @@ import pytest
 
 from keygait import KeygaitError, Sample, Verifier
 from keygait.model.recalibration import recalibrate
-from keygait.verifier import Enrolment, UnusableSampleError, enrolled
+from keygait.verifier import Enrolment, UnusableSampleError, growth
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model, uncalibrated_model
 from tests.typists import typing
@@ -52,7 +52,8 @@ def test_poor_but_ordinary_typing_gets_a_decision(verifier):
     verifier.enrol("brief", typing(OWNER, 11, 15))
     assert verifier.verify("brief", typing(OWNER, 12, 15)).threshold is not None
     assert verifier.verify("ann", firefox).threshold is not None
-    assert verifier.verify("ann", Sample(typing(OWNER, 13).press)).threshold is not None
+    verifier.enrol("presses only", Sample(typing(OWNER, 14).press))
+    assert verifier.verify("presses only", Sample(typing(OWNER, 13).press)).threshold is not None
 
 
 @only_sqlite
@@ -101,7 +102,7 @@ def test_a_sample_is_enrolled_once(verifier):
 
 
 def test_a_full_profile_refuses_more_and_keeps_what_it_has(verifier, url, monkeypatch):
-    monkeypatch.setattr(enrolled, "MAX_SAMPLES", 6)
+    monkeypatch.setattr(growth, "MAX_SAMPLES", 6)
     before = contents(url)
     with pytest.raises(KeygaitError, match="at most 6 samples"):
         verifier.enrol("ann", [PROBE, typing(OWNER, 11)])
@@ -120,7 +121,8 @@ def test_auto_enrols_five_and_then_verifies(open_verifier):
 
 
 def test_identify_ranks_everyone_and_stores_nothing(verifier, url, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.roster._PEOPLE_AT_ONCE", 2)
+    monkeypatch.setattr("keygait.verifier.store.database._STREAMED_ROWS", 2)
+    monkeypatch.setattr("keygait.verifier.identification.SHORTLIST", 1)
     for person in range(4):
         verifier.enrol(str(person), enrolment(person))
     before = contents(url)

@@ -47,9 +47,9 @@ def test_a_lost_wrong_or_damaged_key_is_named_and_nothing_is_lost(open_verifier,
 
 
 def test_a_profile_copied_to_another_person_does_not_open(verifier, url):
-    (own,) = contents(url)["profiles"]
+    (own,) = contents(url)["templates"]
     verifier.enrol("bob", enrolment(STRANGER))
-    execute(url, schema.profiles.update().values(sealed=own["sealed"]))
+    execute(url, schema.templates.update().values(sealed=own["sealed"]))
     with pytest.raises(DamagedStoreError):
         verifier.verify("bob", typing(OWNER, 10))
     with pytest.raises(DamagedStoreError, match="'bob'"):
@@ -63,7 +63,7 @@ def test_a_profile_copied_to_another_person_does_not_open(verifier, url):
     "change", [{"model_id": toy_model(1).id}, {"device": "touch"}, {"sealed": b"\x01"}], ids=str
 )
 def test_a_relabelled_or_altered_profile_does_not_open(verifier, url, change):
-    execute(url, schema.profiles.update().values(**change))
+    execute(url, schema.templates.update().values(**change))
     with pytest.raises(DamagedStoreError):
         verifier.person("ann")
 

@@ -40,6 +40,9 @@ def test_after_rotation_the_old_key_is_neither_enough_nor_needed(
     store, verifier, open_verifier, key_file
 ):
     verifier.watch("ann", "session", typing(OWNER, 10))
+    decided = open_verifier(history_days=1).verify("ann", typing(OWNER, 9))
+    verifier.enrol("gone", enrolment(), idempotency_key="k")
+    verifier.forget("gone")
     old = key_file.with_name("old.key")
     old.write_text(key_file.read_text())
     assert maintenance.rotate_key(store) == 5
@@ -48,7 +51,9 @@ def test_after_rotation_the_old_key_is_neither_enough_nor_needed(
         open_verifier(key_file=old)
     keep_only_the_last_key(key_file)
     later = open_verifier(toy_model(1))
+    assert later.enrol("gone", enrolment(), idempotency_key="k").added == 5
     assert len(later.people()) == 5
+    assert [each["id"] for each in later.export("ann")["history"]] == [decided.id]
     assert later.verify("ann", typing(OWNER, 11)).code == "replay"
     assert later.watch("ann", "session", typing(OWNER, 12)).keystrokes == 120
 
@@ -99,7 +104,12 @@ def test_a_prepared_key_reaches_replicas_before_it_is_used(store, open_verifier,
     assert replica.verify("ann", typing(OWNER, 11))
 
 
-def test_a_backup_restores_every_row(store, url, tmp_path):
+def test_a_backup_restores_every_row(store, open_verifier, url, tmp_path):
+    recording = open_verifier(history_days=1)
+    recording.verify("ann", typing(OWNER, 9))
+    recording.enrol("gone", enrolment(), idempotency_key="k")
+    recording.forget("gone")
+    assert {name for name, rows in contents(url).items() if not rows} == {"unconverted"}
     backup, restored = tmp_path / "backup", tmp_path / "restored.db"
     assert maintenance.back_up(store, backup) == 5
     before, written = contents(url), backup.read_bytes()

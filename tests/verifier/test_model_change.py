@@ -42,7 +42,7 @@ def test_people_move_over_as_they_are_verified(upgraded, url):
         assert upgraded.verify("ann", typing(OWNER, number))
         models.append(model_of(upgraded))
     assert models == [OLD.id] * 6 + [NEW.id] * 3
-    assert [row["model_id"] for row in contents(url)["profiles"]] == [NEW.id]
+    assert [row["model_id"] for row in contents(url)["templates"]] == [NEW.id]
     assert upgraded.verify("ann", typing(STRANGER, 0)).decision == "no_match"
 
 
@@ -56,7 +56,7 @@ def test_people_move_over_as_they_enrol(upgraded):
 def test_a_stranger_cannot_found_the_new_profile(upgraded, url):
     for number in range(10):
         assert upgraded.auto("ann", typing(STRANGER, number)).decision == "no_match"
-    assert [row["model_id"] for row in contents(url)["profiles"]] == [OLD.id]
+    assert [row["model_id"] for row in contents(url)["templates"]] == [OLD.id]
 
 
 @only_sqlite

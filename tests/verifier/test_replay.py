@@ -108,6 +108,6 @@ def test_real_people_retyping_one_password_are_not_taken_for_replays(data, clock
     entries = [entry for own in people.values() for entry in own if len(entry) >= 15][:400]
     assert len(entries) == 400
     with Verifier("sqlite://", toy_model()) as verifier:
-        verifier.enrol("ann", enrolment())
+        verifier.enrol("ann", Sample(typing(OWNER, 0).press))
         coarse = (Sample(entry.press // clock_ms * clock_ms) for entry in entries)
         assert {verifier.verify("ann", entry).code for entry in coarse} == {None}

@@ -56,7 +56,11 @@ def test_forgetting_overwrites_the_bytes_on_disk(open_verifier, url, tmp_path):
     verifier = open_verifier()
     leave_every_trace(verifier, "bob")
     rows = contents(url)
-    traces = [row["sealed"][9:41] for name in ("people", "profiles", "notes") for row in rows[name]]
+    traces = [
+        row["sealed"][9:41]
+        for name in ("people", "templates", "samples", "notes")
+        for row in rows[name]
+    ]
     traces.append(rows["people"][0]["person"])
 
     def on_disk():

@@ -4,7 +4,9 @@ import pytest
 from examples.make_typists import type_text
 from keygait import Sample
 from keygait.verifier import updates
-from keygait.verifier.store.profile import Entry, Profile
+from keygait.verifier.attempt import Part
+from keygait.verifier.enrolled import Trial
+from keygait.verifier.profiles import Profile
 from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -72,14 +74,12 @@ def test_small_steps_cannot_walk_a_template_to_a_stranger(adaptive):
 
 
 def test_what_was_learned_does_not_vouch_for_the_next_sample():
-    model = toy_model()
-    own = [Entry(each, 0, 0) for each in model.embed(enrolment())]
-    planted = [Entry(each, 1, 1, learned=True) for each in model.embed(enrolment(STRANGER) * 20)]
-    (probe,) = model.embed([typing(STRANGER, 10)])
+    model, probe = toy_model(), Part(None, typing(STRANGER, 10), b"key")
+    own, planted = (model.enrol(enrolment(each)).to_bytes() for each in (OWNER, STRANGER))
 
-    def trusts(entries):
-        profile = Profile(model.id, "physical", entries, streak=updates.STREAK)
-        return updates.is_trusted(model, profile, probe, matched=True)
+    def trusts(anchor):
+        profile = Profile("physical", None, model.id, planted, anchor)
+        return updates.weigh(Trial(model, {None: profile}, {None: probe}, {}), updates.STREAK)[1]
 
-    assert trusts(own + [entry._replace(learned=False) for entry in planted])
-    assert not trusts(own + planted)
+    assert trusts(planted)
+    assert not trusts(own)

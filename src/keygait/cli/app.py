@@ -9,6 +9,7 @@ import typer
 
 from keygait.cli import (
     compare,
+    decisions,
     demo,
     evaluate,
     metrics,
@@ -20,6 +21,7 @@ from keygait.cli import (
     store,
     train,
 )
+from keygait.cli.output import tolerate_any_text
 from keygait.errors import KeygaitError
 
 ERROR_EXIT = 2
@@ -39,6 +41,7 @@ app = typer.Typer(
 )
 for module in (
     demo,
+    decisions,
     people,
     store,
     serve,
@@ -76,6 +79,7 @@ def main() -> None:
     # Collections during imports and at exit would take a fifth of `keygait verify`'s time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    tolerate_any_text()
     try:
         app(prog_name="keygait")
     except KeygaitError as error:

@@ -8,42 +8,69 @@ import typer
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device
 
+
+def _or_variable(model: Path | None) -> Path | None:
+    from keygait.settings import StoreSettings
+
+    return StoreSettings.read(model=model).model
+
+
+# An option that is not given is None, so that `keygait.settings` reads its variable.
 Database = Annotated[
     str | None,
     typer.Option(
         "--db",
-        envvar="KEYGAIT_DB",
         metavar="URL",
-        help="The store, as a SQLAlchemy URL. Default: a SQLite file in your data folder.",
+        help="The store: a SQLite file or a PostgreSQL URL. "
+        "Default: KEYGAIT_DB, or a file in your data folder.",
     ),
 ]
 Bundle = Annotated[
     Path | None,
     typer.Option(
         "--model",
-        envvar="KEYGAIT_MODEL",
         metavar="BUNDLE",
-        help="A bundle's folder. Default: the bundled model.",
+        callback=_or_variable,
+        help="A bundle's folder, or transformer. Default: KEYGAIT_MODEL, or the bundled model.",
     ),
 ]
+Name = Annotated[str, typer.Argument(help="Any text. An opaque id is best.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 KeyFile = Annotated[
     Path | None,
     typer.Option(
         "--key-file",
-        envvar="KEYGAIT_KEY_FILE",
         metavar="FILE",
-        help="The store's encryption key. Default: beside a SQLite file, else in your data folder.",
+        help="The store's encryption key. Default: KEYGAIT_KEY_FILE or KEYGAIT_ENCRYPTION_KEY, "
+        "or a file beside a SQLite store, or one in your data folder.",
     ),
 ]
+Fmr = Annotated[
+    float | None,
+    typer.Option(help="The share of impostors who may match. Default: KEYGAIT_FMR, or 0.01."),
+]
 Throttle = Annotated[
-    bool,
+    bool | None,
     typer.Option(
-        envvar="KEYGAIT_THROTTLE", help="Slow down, then lock, a name that keeps failing."
+        help="Slow down, then lock, a name that keeps failing. Default: KEYGAIT_THROTTLE, or on."
     ),
 ]
 Adapt = Annotated[
-    bool, typer.Option(envvar="KEYGAIT_ADAPT", help="Let confident matches update templates.")
+    bool | None,
+    typer.Option(help="Let confident matches update templates. Default: KEYGAIT_ADAPT, or off."),
+]
+HistoryDays = Annotated[
+    float | None,
+    typer.Option(
+        metavar="DAYS",
+        help="Keep each decision this long. Default: KEYGAIT_HISTORY_DAYS, or no history.",
+    ),
+]
+Shadow = Annotated[
+    bool | None,
+    typer.Option(
+        help="Decide and keep history, but never throttle. Default: KEYGAIT_SHADOW, or off."
+    ),
 ]
 DeviceKind = Annotated[
     Device | None, typer.Option("--device", help="What was typed on. A table's default: physical.")

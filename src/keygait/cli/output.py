@@ -1,7 +1,15 @@
 """Print results. Names and paths come from users, so nothing is read as markup."""
 
+import io
 import json
+import sys
 from collections.abc import Iterable, Sequence
+
+
+def tolerate_any_text() -> None:
+    """Escape what the output's encoding lacks, such as Ł in cp1252, rather than fail on it."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def print_json(value: object) -> None:
@@ -37,3 +45,7 @@ def percent(fraction: float | None) -> str:
 
 def decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
+
+
+def sample_count(samples: int) -> str:
+    return f"{samples} sample{'s' * (samples != 1)}"

@@ -1,134 +1,24 @@
-"""Enrol, verify and manage people."""
+"""List, export, unlock and erase people."""
 
 import sys
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keygait.cli.file_options import SampleReader, reads_samples
-from keygait.cli.options import Adapt, AsJson, Bundle, Database, KeyFile, Throttle
-from keygait.cli.output import decimal, print_json, print_table, printable
-from keygait.errors import KeygaitError
-from keygait.keystrokes.sample import DEVICES
+from keygait.cli.options import AsJson, Database, KeyFile, Name
+from keygait.cli.output import print_json, print_table, printable, sample_count
+from keygait.keystrokes.sample import DEVICES, Device
+
+if TYPE_CHECKING:
+    from keygait.verifier import Person
 
 commands = typer.Typer()
-
-_EXITS = {"match": 0, "no_match": 1, "inconclusive": 3}
-
-Name = Annotated[str, typer.Argument(help="Any text. An opaque id is best.")]
-Probe = Annotated[Path, typer.Argument(help="A JSON, CSV or Parquet file of one sample.")]
-Fmr = Annotated[
-    float, typer.Option(envvar="KEYGAIT_FMR", help="The share of impostors who may match.")
-]
-
-
-@commands.command()
-@reads_samples
-def enrol(
-    read: SampleReader,
-    name: Name,
-    files: Annotated[list[Path], typer.Argument(help="JSON, CSV or Parquet files of samples.")],
-    db: Database = None,
-    key_file: KeyFile = None,
-    model: Bundle = None,
-    as_json: AsJson = False,
-) -> None:
-    """Add samples of a person's typing: all of them or, on an error, none."""
-    from keygait.verifier import UnusableSampleError, Verifier
-
-    samples, places = [], []
-    for file in files:
-        found = read(file)
-        samples += found
-        places += [f"{file}, sample {n + 1}" if found[1:] else file for n in range(len(found))]
-    with Verifier(db, model, key_file=key_file) as verifier:
-        try:
-            enrolment = verifier.enrol(name, samples)
-        except UnusableSampleError as error:
-            place = places[error.index]
-            raise KeygaitError(f"{place}: {error.reason}. Nothing was enrolled") from None
-    if as_json:
-        print_json(asdict(enrolment))
-        return
-    known = f" ({enrolment.duplicates} enrolled before)" * bool(enrolment.duplicates)
-    print(
-        f"Enrolled {_count(enrolment.added)}{known}. {printable(name)} has "
-        f"{_count(enrolment.samples)} of {samples[0].device} typing, "
-        f"{enrolment.keystrokes:,} keystrokes."
-    )
-
-
-@commands.command()
-@reads_samples
-def verify(
-    read: SampleReader,
-    name: Name,
-    file: Probe,
-    fmr: Fmr = 0.01,
-    throttle: Throttle = True,
-    adapt: Adapt = False,
-    db: Database = None,
-    key_file: KeyFile = None,
-    model: Bundle = None,
-    as_json: AsJson = False,
-) -> None:
-    """Decide whether a sample is a person's. Exits 0 match, 1 no match, 2 error, 3 inconclusive."""
-    from keygait.verifier import Verifier
-
-    sample = read.one(file)
-    with Verifier(
-        db, model, key_file=key_file, throttle=throttle, adapt=adapt, create=False
-    ) as verifier:
-        result = verifier.verify(name, sample, fmr)
-    if as_json:
-        print_json(asdict(result))
-    elif result.reason:
-        print(f"{result.decision}: {result.reason}")
-    else:
-        print(
-            f"{result.decision}: score {result.score:.2f}, "
-            f"threshold {result.threshold:.2f} for a false match rate of {100 * fmr:g}%"
-        )
-    raise typer.Exit(_EXITS[result.decision])
-
-
-@commands.command()
-@reads_samples
-def identify(
-    read: SampleReader,
-    file: Probe,
-    top: Annotated[int, typer.Option(min=1, help="How many people to show.")] = 5,
-    fmr: Fmr = 0.01,
-    db: Database = None,
-    key_file: KeyFile = None,
-    model: Bundle = None,
-    as_json: AsJson = False,
-) -> None:
-    """List the people that a sample is most like. The false match rate holds for each apart."""
-    from keygait.verifier import Verifier
-
-    sample = read.one(file)
-    with Verifier(db, model, key_file=key_file, create=False) as verifier:
-        candidates = verifier.identify(sample, fmr, top)
-    if as_json:
-        print_json([asdict(each) for each in candidates])
-    elif not candidates:
-        print(f"Nobody has {sample.device} typing enrolled.")
-    else:
-        print_table(
-            ("name", "decision", "score", "threshold"),
-            (
-                (each.name, each.decision, decimal(each.score), decimal(each.threshold))
-                for each in candidates
-            ),
-        )
 
 
 @commands.command()
 def people(db: Database = None, key_file: KeyFile = None, as_json: AsJson = False) -> None:
-    """List everyone enrolled, with their samples for each kind of device."""
+    """List everyone enrolled, with their samples and when they were last seen."""
     from keygait.verifier.errors import NoStoreError
     from keygait.verifier.roster import Roster
 
@@ -143,9 +33,32 @@ def people(db: Database = None, key_file: KeyFile = None, as_json: AsJson = Fals
     elif not everyone:
         print("Nobody is enrolled.")
     else:
+        _print_people(everyone)
+
+
+@commands.command()
+def samples(
+    name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = False
+) -> None:
+    """List a person's enrolled samples, with the ids that `forget --sample` takes."""
+    from keygait.verifier.roster import Roster
+
+    with Roster(db, key_file=key_file, create=False) as roster:
+        found = roster.samples(name)
+    if as_json:
+        print_json([asdict(each) for each in found])
+    elif not found:
+        print(f"{printable(name)} has nothing enrolled.")
+    else:
         print_table(
-            ("name", *(f"{kind} samples" for kind in DEVICES), "failures in a row"),
-            ((each.name, *map(each.samples.get, DEVICES), each.failures) for each in everyone),
+            ("id", "added", "device", "fixed text", "keystrokes", "from"),
+            (
+                (
+                    *(each.id, each.added_at, each.device, each.fixed_text or "-", each.keystrokes),
+                    "an update" if each.learned else "enrolment",
+                )
+                for each in found
+            ),
         )
 
 
@@ -162,17 +75,60 @@ def export(
 
 @commands.command()
 def forget(
-    name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = False
+    name: Name,
+    fixed_text: Annotated[
+        str | None, typer.Option(metavar="LABEL", help="Erase only this fixed text.")
+    ] = None,
+    free_typing: Annotated[
+        bool, typer.Option("--free-typing", help="Erase only the free typing.")
+    ] = False,
+    device: Annotated[Device | None, typer.Option(help="Erase only this kind of device.")] = None,
+    sample: Annotated[
+        str | None, typer.Option(metavar="ID", help="Erase only this sample: see `samples`.")
+    ] = None,
+    db: Database = None,
+    key_file: KeyFile = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Erase everything about a person."""
+    """Erase everything about a person, or only some of what they have enrolled."""
     from keygait.verifier.roster import Roster
 
     with Roster(db, key_file=key_file, create=False) as roster:
-        erasure = roster.forget(name)
+        erasure = roster.forget(
+            name, fixed_text=fixed_text, free_typing=free_typing, device=device, sample=sample
+        )
     if as_json:
         print_json(asdict(erasure))
+    elif not (fixed_text or free_typing or device or sample):
+        print(f"Erased {printable(name)}, with {sample_count(erasure.deleted)}.")
+    elif erasure.deleted:
+        print(f"Erased {sample_count(erasure.deleted)} of {printable(name)}, and kept the rest.")
     else:
-        print(f"Erased {printable(name)}, with {_count(erasure.deleted)}.")
+        print(f"Nothing was erased: {printable(name)} has no such typing enrolled.")
+
+
+@commands.command()
+def forget_idle(
+    days: Annotated[float, typer.Argument(help="Erase those not seen for this many days.")],
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List them, and erase nobody.")
+    ] = False,
+    db: Database = None,
+    key_file: KeyFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Erase everyone who has not been enrolled or verified for some days."""
+    from keygait.verifier.roster import Roster
+
+    with Roster(db, key_file=key_file, create=False) as roster:
+        idle = roster.forget_idle(days, dry_run=dry_run)
+    if as_json:
+        print_json({"dry_run": dry_run, "people": [asdict(person) for person in idle]})
+        return
+    if idle:
+        _print_people(idle)
+    who = f"{len(idle):,} {'person' if len(idle) == 1 else 'people'} idle for over {days:g} days"
+    print(f"Would erase {who}. Nothing was changed." if dry_run else f"Erased {who}.")
 
 
 @commands.command()
@@ -190,5 +146,15 @@ def unlock(
         print(f"{printable(name)} may try again.")
 
 
-def _count(samples: int) -> str:
-    return f"{samples} sample{'s' * (samples != 1)}"
+def _print_people(people: "list[Person]") -> None:
+    def texts(person: "Person") -> str:
+        return ", ".join(sorted({each.fixed_text or "" for each in person.profiles} - {""})) or "-"
+
+    counts = (f"{kind} samples" for kind in DEVICES)
+    print_table(
+        ("name", *counts, "failures in a row", "last seen", "fixed texts"),
+        (
+            (each.name, *map(each.samples.get, DEVICES), each.failures, each.last_seen, texts(each))
+            for each in people
+        ),
+    )

@@ -13,6 +13,14 @@ commands = typer.Typer()
 
 
 @commands.command()
+def new_key() -> None:
+    """Print a new encryption key, for KEYGAIT_ENCRYPTION_KEY or a key file. Nothing is stored."""
+    from keygait.verifier.store import keys
+
+    print(keys.new_key())
+
+
+@commands.command()
 def rotate_key(
     prepare: Annotated[
         bool,
@@ -32,11 +40,13 @@ def rotate_key(
         file = store.keys.path
         if prepare:
             maintenance.prepare_key(store)
-            text = f"The next key is in {file}. Copy it to every replica, then run rotate-key."
+            text = (
+                f"The next key is in {store.keys}. Copy it to every replica, then run rotate-key."
+            )
             _report(as_json, text, 0, file)
         else:
             count = maintenance.rotate_key(store)
-            text = f"Encrypted {_people(count)} under a new key. Back up {file} again."
+            text = f"Encrypted {_people(count)} under a new key. Back up {store.keys} again."
             _report(as_json, text, count, file)
 
 
@@ -54,7 +64,7 @@ def backup(
     with closing(Store(db, key_file, create=False)) as store:
         count = maintenance.back_up(store, file)
     key = store.keys.path
-    text = f"Wrote {_people(count)} to {file}. Restoring needs {key}: keep a copy apart from it."
+    text = f"Wrote {_people(count)} to {file}. Restoring needs {store.keys}: keep it elsewhere."
     _report(as_json, text, count, key)
 
 
@@ -69,12 +79,13 @@ def restore(
     from keygait.verifier.store import maintenance
 
     count, key = maintenance.restore(file, db, key_file)
-    _report(as_json, f"Restored {_people(count)}, under the key in {key}.", count, key)
+    text = f"Restored {_people(count)}, under the key in {key or 'KEYGAIT_ENCRYPTION_KEY'}."
+    _report(as_json, text, count, key)
 
 
 def _report(as_json: bool, text: str, people: int, key_file: Path | None) -> None:
     if as_json:
-        print_json({"people": people, "key_file": str(key_file)})
+        print_json({"people": people, "key_file": key_file and str(key_file)})
     else:
         print(text)
 

@@ -14,7 +14,7 @@ Label = str | None
 Parts = Mapping[Label, Pooled]
 Scorers = Callable[[Label], CalibratedScorer]
 
-_MISALIGNED = Fault(
+MISALIGNED = Fault(
     "misaligned",
     "this entry cannot be lined up with the enrolled ones, because it has another number of "
     "keystrokes. If the text has changed, erase it and enrol it again",
@@ -63,7 +63,7 @@ def judge(
     if not ready:
         scores = [scorers(each).compare([template[each]], [probes[each]])[0, 0] for each in shared]
         if not (scores := [score for score in scores if not math.isnan(score)]):
-            return Judgement(fault=_MISALIGNED)
+            return Judgement(fault=MISALIGNED)
         what = "typing" if None in shared else "typing of a fixed text"
         message = f"the model has no thresholds for {device} {what}: `keygait calibrate` fits them"
         return Judgement(float(sum(scores)), fault=Fault("uncalibrated", message))
@@ -71,7 +71,7 @@ def judge(
     trials = {label: scorers(label).trial(template[label], probes[label]) for label in ready}
     trials = {label: trial for label, trial in trials.items() if not math.isnan(trial.score)}
     if not trials:
-        return Judgement(fault=_MISALIGNED)
+        return Judgement(fault=MISALIGNED)
     main = reference(scorers, template)
     scale = trials.get(main) or scorers(main).scale(template[main])
     omits = any(trials) and any(label and label not in trials for label in template)

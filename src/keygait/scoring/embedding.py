@@ -29,6 +29,9 @@ class Embedding:
     def keystrokes(self) -> int:
         return self.extent.keystrokes
 
+    def to_dict(self) -> dict[str, object]:
+        return {"embedding": self.vector.tolist(), "weights": self.weights.tolist()}
+
     def to_bytes(self) -> bytes:
         """The stored form, which every later release reads."""
         header = _HEADER.pack(_FORMAT, DEVICES.index(self.device), *self.extent)

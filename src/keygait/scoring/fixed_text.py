@@ -70,6 +70,10 @@ class Entries:
     def device(self) -> Device:
         return self.rhythm.device
 
+    def to_dict(self) -> dict[str, object]:
+        holds, gaps = np.where(np.isnan(self.times), None, self.times).reshape(-1, 2).T.tolist()  # type: ignore[call-overload]
+        return {"holds_ms": holds, "gaps_ms": gaps, **self.rhythm.to_dict()}
+
     def to_bytes(self) -> bytes:
         """The stored form, which every later release reads."""
         header = _HEADER.pack(_FORMAT, *self.times.shape[:2])

@@ -58,6 +58,11 @@ class Kept(Protocol):
     def to_bytes(self) -> bytes: ...
 
 
+class Exportable(Protocol):
+    def to_dict(self) -> dict[str, object]:
+        """What is kept, as plain lists, for the person to take away."""
+
+
 class Pooled(Kept, Protocol):
     """A template, made from `count` kept samples."""
 

@@ -1,37 +1,52 @@
 """Decisions about people, and the store that remembers them."""
 
+from keygait.model.decision import Decision
 from keygait.verifier.errors import (
     DeadlineError,
     LockedError,
     StoreError,
     ThrottledError,
+    UnknownDecisionError,
     UnknownPersonError,
     UnusableSampleError,
 )
+from keygait.verifier.hints import HINTS
+from keygait.verifier.history import OUTCOMES
 from keygait.verifier.outcomes import (
     Candidate,
-    Decision,
+    EnrolledSample,
     Enrolment,
     Erasure,
+    PastDecision,
     Person,
+    ProfileSummary,
     Result,
     WatchResult,
 )
+from keygait.verifier.overview import Overview, Period
 from keygait.verifier.store.deadline import Deadline
 from keygait.verifier.verifier import Verifier
 
 __all__ = [
+    "HINTS",
+    "OUTCOMES",
     "Candidate",
     "Deadline",
     "DeadlineError",
     "Decision",
+    "EnrolledSample",
     "Enrolment",
     "Erasure",
     "LockedError",
+    "Overview",
+    "PastDecision",
+    "Period",
     "Person",
+    "ProfileSummary",
     "Result",
     "StoreError",
     "ThrottledError",
+    "UnknownDecisionError",
     "UnknownPersonError",
     "UnusableSampleError",
     "Verifier",

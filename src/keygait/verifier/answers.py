@@ -1,46 +1,104 @@
-"""Give a retry the answer that its first try got."""
+"""Give a retry the answer that its first try got, even if the person was erased in between."""
 
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeVar, cast
 
-from keygait.verifier.attempt import Attempt
-from keygait.verifier.errors import IdempotencyConflictError
+from keygait.keystrokes.quality import Fault
+from keygait.keystrokes.sample import Sample
+from keygait.verifier.errors import DamagedStoreError, IdempotencyConflictError, UnknownPersonError
 from keygait.verifier.outcomes import Enrolment, Result, WatchResult
+from keygait.verifier.store.database import upsert
 from keygait.verifier.store.record import Record
+from keygait.verifier.store.schema import tombstones
 
 KEPT_SECONDS = 3600
+UNKNOWN = Result.inconclusive(Fault(UnknownPersonError.code, str(UnknownPersonError())))
 _NOTE = "answer"
 _KINDS = {"enrolment": Enrolment, "result": Result, "watch": WatchResult}
+_ENROLLING_CALLS = ("enrol", "auto")
 
 Answer = TypeVar("Answer", bound=Enrolment | Result | WatchResult)
+
+
+class ErasedSinceError(Exception):
+    """Carries a retry's `answer` out of its transaction, which must not make the person anew."""
+
+    def __init__(self, answer: Any) -> None:
+        self.answer = answer
 
 
 def once(
     record: Record,
     idempotency_key: str | None,
     call: list[object],
-    attempts: Iterable[Attempt],
+    samples: Iterable[Sample],
     answer: Callable[[], Answer],
 ) -> Answer:
     """Call `answer`, unless this key has had one. It is kept in the transaction that made it."""
     if idempotency_key is None:
         return answer()
     slot = record.store.label("idempotency key", idempotency_key)
-    contents = (attempt.sample.to_json().encode() for attempt in attempts)
+    contents = (sample.to_json().encode() for sample in samples)
     request = record.store.digest(record.person, json.dumps(call).encode(), *contents).hex()
     if (note := record.note(_NOTE, slot)) is not None:
-        kept = json.loads(note)
-        if kept["request"] != request:
-            raise IdempotencyConflictError("this idempotency key was used for another request")
-        return cast(Answer, _KINDS[kept["kind"]](**kept["answer"]))
+        return cast(Answer, _first_answer(note, request))
+    if call[0] in _ENROLLING_CALLS and (note := _tombstone(record, slot)):
+        raise ErasedSinceError(_first_answer(note, request))
     given = answer()
-    kind = next(name for name, kind in _KINDS.items() if isinstance(given, kind))
-    note = json.dumps({"request": request, "kind": kind, "answer": asdict(given)}).encode()
-    record.put_note(_NOTE, slot, note, KEPT_SECONDS)
+    record.put_note(_NOTE, slot, _note(request, call[0], given), KEPT_SECONDS)
     return given
 
 
+def leave_tombstones(record: Record) -> None:
+    """Call before erasing a person. Only the counts of a recent enrolment outlive them."""
+    rows = []
+    # Damage must not stand in the way of an erasure.
+    with suppress(DamagedStoreError):
+        for slot, note in record.notes(_NOTE).items():
+            kept = json.loads(note)
+            if kept.get("call", "auto") in _ENROLLING_CALLS:
+                first, answer = kept["answer"], cast(Enrolment | Result, UNKNOWN)
+                if kept["kind"] == "enrolment":
+                    counts = ("added", "duplicates", "samples", "keystrokes")
+                    answer = Enrolment(*(first[name] for name in counts))
+                row = {
+                    "slot": _tombstone_slot(record, slot),
+                    "expires_at": record.now + KEPT_SECONDS,
+                }
+                content = _note(kept["request"], "", answer)
+                rows.append(record.store.seal(record.key, tombstones, row, content))
+    if rows:
+        statement = upsert(record.connection.dialect.name, tombstones, "sealed", "expires_at")
+        record.connection.execute(statement, rows)
+
+
 def export(record: Record) -> list[dict[str, Any]]:
-    return [json.loads(note)["answer"] for note in record.notes(_NOTE)]
+    return [json.loads(note)["answer"] for note in record.notes(_NOTE).values()]
+
+
+def _note(request: str, call: object, answer: Enrolment | Result | WatchResult) -> bytes:
+    kind = next(name for name, kind in _KINDS.items() if isinstance(answer, kind))
+    fields = {"request": request, "call": call, "kind": kind, "answer": asdict(answer)}
+    return json.dumps(fields).encode()
+
+
+def _first_answer(note: bytes, request: str) -> object:
+    kept = json.loads(note)
+    if kept["request"] != request:
+        raise IdempotencyConflictError("this idempotency key was used for another request")
+    return _KINDS[kept["kind"]](**kept["answer"])
+
+
+def _tombstone(record: Record, slot: bytes) -> bytes | None:
+    live = tombstones.select().where(
+        tombstones.c.slot == _tombstone_slot(record, slot), tombstones.c.expires_at >= record.now
+    )
+    row = record.connection.execute(live).mappings().first()
+    return None if row is None else record.store.open(tombstones, row)
+
+
+def _tombstone_slot(record: Record, slot: bytes) -> bytes:
+    return record.store.digest(b"tombstone", record.person, slot)

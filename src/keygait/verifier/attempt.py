@@ -1,56 +1,120 @@
-"""A sample offered under a name, and all that is worked out from it."""
+"""A sample offered under a name, and all that is worked out from it before anyone is locked."""
 
-from itertools import pairwise
+from collections.abc import Collection
+from functools import cached_property
 
-from keygait.calibration.watch import STEP_KEYSTROKES
+import numpy as np
+
+from keygait.keystrokes.familiarity import as_typed, unfamiliar
 from keygait.keystrokes.quality import MIN_KEYSTROKES, Fault, fault
 from keygait.keystrokes.sample import InvalidSampleError, Sample
+from keygait.model.judgement import Label
 from keygait.model.model import Model
-from keygait.scoring.embedding import Embedding
+from keygait.scoring.scripted import has_fixed_delays
+from keygait.scoring.stored import Kept
 from keygait.verifier.replay import Fingerprints
+from keygait.verifier.store import fingerprints
+from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
 
 REPLAY = Fault("replay", "this typing was seen before under this name: it may be a replay")
 
 
+class Part:
+    """The keystrokes under one label, or the free typing."""
+
+    def __init__(self, label: Label, sample: Sample, key: bytes) -> None:
+        self.label, self.sample = label, sample
+        self.fingerprints = Fingerprints(sample, key)
+        self._kept: dict[Model, Kept] = {}
+
+    def kept(self, model: Model) -> Kept:
+        if model not in self._kept:
+            (self._kept[model],) = model.scorer(self.label).keep([self.sample])
+        return self._kept[model]
+
+    @cached_property
+    def pace(self) -> float:
+        """The median time from one press to the next, to a whole millisecond."""
+        gaps = np.sort(self.sample.press[1:] - self.sample.press[:-1])
+        return float(min(gaps[len(gaps) // 2].round(), 1e9))
+
+
 class Attempt:
-    """Made before the person is locked, so that the network does not run while others wait."""
+    """`parts` are the usable parts, and `faults` say what is wrong with the others.
 
-    min_keystrokes = MIN_KEYSTROKES
+    With no usable part, `fault` is that of the longest. `unfamiliar` typing may be enrolled, but
+    cannot be decided.
+    """
 
-    def __init__(self, store: Store, model: Model, name: str, sample: Sample) -> None:
-        self.sample = require_sample(sample)
-        self.fault = fault(sample, self.min_keystrokes)
-        self._embeddings: dict[str, list[Embedding]] = {}
-        if self.fault is None:
-            key = store.digest(b"fingerprints", store.label("name", name))
-            self.fingerprints = Fingerprints(sample, key)
-            self.embeddings(model)
+    def __init__(self, model: Model, sample: Sample, key: bytes) -> None:
+        self.sample = sample = as_typed(require_sample(sample))
+        self.device, self._key = sample.device, key
+        self.scripted = model.scripted(sample)
+        self.parts: dict[Label, Part] = {}
+        self.faults: dict[Label, Fault] = {}
+        typed = sample.parts()
+        self.labels = tuple(label for label in typed if label)
+        for label, own in sorted(typed.items(), key=lambda item: -len(item[1])):
+            if problem := fault(own, model.scorer(label).min_keystrokes):
+                self.faults[label] = self._explained(problem)
+            else:
+                self.parts[label] = Part(label, own, key)
+                self.parts[label].kept(model)
+        self.fault = None if self.parts else next(iter(self.faults.values()))
+        odd = next(filter(None, (unfamiliar(part.sample) for part in self.parts.values())), None)
+        self.unfamiliar = odd and self._explained(odd)
+        # The whole is remembered too, so that changing its labels does not hide a copy.
+        self._marks = [part.fingerprints for part in self.parts.values()]
+        if self.parts and len(typed) > 1:
+            self._marks.append(Fingerprints(sample, key))
 
-    def embeddings(self, model: Model) -> list[Embedding]:
-        """One for each part of the sample."""
-        if model.id not in self._embeddings:
-            self._embeddings[model.id] = model.embed(self._parts())
-        return self._embeddings[model.id]
+    @property
+    def id(self) -> int:
+        return self.identities[0]
 
-    def embedding(self, model: Model) -> Embedding:
-        (whole,) = self.embeddings(model)
-        return whole
+    @property
+    def identities(self) -> list[int]:
+        return self._marks[-1].identities
 
-    def _parts(self) -> list[Sample]:
-        return [self.sample]
+    @cached_property
+    def unlabelled(self) -> Part | None:
+        """The whole sample as free typing, if it is usable as that."""
+        return None if fault(self.sample, MIN_KEYSTROKES) else Part(None, self.sample, self._key)
+
+    def remember_unless_seen(self, record: Record) -> bool:
+        """False for a replay, which is one if any part is."""
+        sought = list({mark for each in self._marks for mark in each.sought})
+        seen, echoes = fingerprints.find(record, sought)
+        if any(each.covered_by(seen) or each.echoed(echoes) for each in self._marks):
+            return False
+        self._remember(record, echoes, enrolled=False)
+        return True
+
+    def remember_enrolled(self, record: Record) -> None:
+        self._remember(record, fingerprints.find(record, [self.id])[1], enrolled=True)
+
+    def skipped(self, others: Collection[tuple[Label, str]] = ()) -> dict[str, str]:
+        """The code of each part that does not count, as answers give them."""
+        own = [(label, problem.code) for label, problem in self.faults.items()]
+        return {label or "": code for label, code in (*own, *others)}
+
+    def _remember(self, record: Record, echoes: bytes, *, enrolled: bool) -> None:
+        marks = list({mark for each in self._marks for mark in each.kept})
+        fingerprints.add(record, marks, enrolled=enrolled)
+        for each in self._marks:
+            echoes = each.join_echoes(echoes)
+        fingerprints.save_echoes(record, echoes)
+
+    def _explained(self, problem: Fault) -> Fault:
+        if not (self.scripted and has_fixed_delays(self.sample)):
+            return problem
+        message = f"the keys come at fixed delays, as a script's do; also, {problem.message}"
+        return problem._replace(message=message)
 
 
-class Piece(Attempt):
-    """Typing for a watch. A long piece is cut into the steps that alarm limits were set for."""
-
-    min_keystrokes = 10
-
-    def _parts(self) -> list[Sample]:
-        length = len(self.sample)
-        steps = max(1, length // STEP_KEYSTROKES)
-        edges = (length * step // steps for step in range(steps + 1))
-        return [self.sample[start:end] for start, end in pairwise(edges)]
+def fingerprint_key(store: Store, name: str) -> bytes:
+    return store.digest(b"fingerprints", store.label("name", name))
 
 
 def require_sample(sample: object) -> Sample:

@@ -1,152 +1,133 @@
-"""One person's profiles on one kind of device: which one decides, and how they grow.
+"""One person's profiles on one kind of device, and which of them judge a sample.
 
-There is more than one only after a change of network. Both then receive new samples, and the
-earlier one decides until the current one has caught up.
+A text has more than one profile only after a change of network. Both then receive new samples,
+and the earlier one decides until the current one has caught up.
 """
 
-import time
-from collections.abc import Sequence
-
-import sqlalchemy as sa
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device
-from keygait.model.model import Model, UnsupportedRateError
-from keygait.verifier import updates
-from keygait.verifier.attempt import Attempt
-from keygait.verifier.errors import TooManySamplesError
+from keygait.model.decision import Decision
+from keygait.model.judgement import MISALIGNED, Judgement, Label
+from keygait.model.model import Model
+from keygait.scoring.stored import Pooled
+from keygait.verifier import profiles
+from keygait.verifier.attempt import Attempt, Part
 from keygait.verifier.models import Models
-from keygait.verifier.outcomes import Decision, Enrolment, Result
-from keygait.verifier.store.profile import Entry, Profile
+from keygait.verifier.profiles import Origin, Profile
 from keygait.verifier.store.record import Record
 
-MAX_SAMPLES = 1000
-# More enrolment than this adds little, so a larger earlier profile need not be matched in full.
-_ENOUGH_TO_MOVE = 500
 
+class Trial(NamedTuple):
+    """A sample's `parts` that are enrolled, and the person's `profiles` under their `model`.
 
-def limit_samples(count: int) -> None:
-    if count > MAX_SAMPLES:
-        raise TooManySamplesError(
-            f"a person has at most {MAX_SAMPLES:,} samples for each kind of device: "
-            "enrol fewer, or forget the person to start again"
+    `skipped` has a code for each usable part that is left out. With `whole`, a labelled sample
+    is judged as one piece of free typing, against a profile from before labels.
+    """
+
+    model: Model
+    profiles: dict[Label, Profile]
+    parts: dict[Label, Part]
+    skipped: dict[Label, str]
+    whole: bool = False
+
+    def judge(self, fmr: float) -> Judgement:
+        return self.judge_against(
+            {label: each.template for label, each in self.profiles.items()}, fmr
         )
 
+    def judge_against(self, stored: dict[Label, bytes], fmr: float) -> Judgement:
+        model = self.model
+        template = {label: model.scorer(label).load_pooled(each) for label, each in stored.items()}
+        return model.judge(template, {label: p.kept(model) for label, p in self.parts.items()}, fmr)
 
-def deciding(connection: sa.Connection, models: Models, profiles: Sequence[Profile]) -> Profile:
-    """Of one person's profiles on a device, the fullest that has thresholds."""
 
-    def rank(profile: Profile) -> tuple[bool, int, bool]:
-        model = models.of(connection, profile)
-        return profile.device in model.devices, profile.keystrokes, model is models.current
-
-    return profiles[0] if len(profiles) == 1 else max(profiles, key=rank)
+def decision_of(judgement: Judgement) -> Decision:
+    if judgement.score is None:
+        return Decision.INCONCLUSIVE
+    return Decision.at(judgement.score, judgement.threshold)
 
 
 class Enrolled:
-    """`profile` decides, under `model`. It is empty if nothing is enrolled that can be used."""
+    """`texts` has every profile by its label. `current` is the model that new profiles use."""
 
-    def __init__(self, record: Record, models: Models, device: Device) -> None:
-        self._record, self._models = record, models
-        stored = {profile.model_id: profile for profile in record.profiles(device)}
-        self._current = stored.pop(models.current.id, Profile(models.current.id, device))
-        self._earlier = list(stored.values())
-        self.profile = deciding(record.connection, models, [self._current, *self._earlier])
-        self.model = models.of(record.connection, self.profile)
+    def __init__(self, record: Record, models: Models, current: Model, device: Device) -> None:
+        self.record, self.models, self.current, self.device = record, models, current, device
+        self.texts: dict[Label, list[Profile]] = {}
+        for profile in profiles.load(record, device):
+            self.texts.setdefault(profile.label, []).append(profile)
 
-    def missing(self) -> Fault | None:
-        if self.profile.entries:
+    def model_of(self, profile: Profile) -> Model:
+        return self.models.of(self.record.connection, profile.model_id, self.device)
+
+    def has_thresholds(self, model: Model, label: Label) -> bool:
+        return self.device in model.scorer(label).devices
+
+    def deciding(self, label: Label) -> Profile:
+        """Of an enrolled text's profiles, the fullest that has thresholds."""
+
+        def rank(profile: Profile) -> tuple[bool, int, bool]:
+            model = self.model_of(profile)
+            return self.has_thresholds(model, label), profile.keystrokes, model is self.current
+
+        own = self.texts[label]
+        return own[0] if len(own) == 1 else max(own, key=rank)
+
+    def free_typing(self) -> tuple[Model, Pooled] | None:
+        if None not in self.texts:
             return None
-        earlier = " under a model that has thresholds for it" * bool(self._earlier)
-        kind = self.profile.device
-        return Fault("not_enrolled", f"this person has no {kind} typing enrolled{earlier}")
+        model = self.model_of(profile := self.deciding(None))
+        return model, model.scorer().load_pooled(profile.template)
 
-    def uncalibrated(self) -> Fault | None:
-        if (kind := self.profile.device) in self.model.devices:
-            return None
-        message = f"the model has no thresholds for {kind} typing: `keygait calibrate` fits them"
-        return Fault("uncalibrated", message)
+    def before_labels(self) -> Profile | None:
+        """Free typing from before samples had labels, until a labelled profile takes over."""
+        free = self.deciding(None) if None in self.texts else None
+        return free if free and free.origin & Origin.BEFORE_LABELS else None
 
-    def judge(self, attempt: Attempt, fmr: float) -> Result:
-        template = self.model.template(self.profile.embeddings)
-        score = float(
-            self.model.score_embeddings([template], [attempt.embedding(self.model)])[0, 0]
-        )
-        if fault := self.uncalibrated():
-            return Result.inconclusive(fault, score)
-        try:
-            threshold = self.model.threshold(template, fmr)
-        except UnsupportedRateError as error:
-            # The current model supports the rate, so the request is not at fault.
-            reason = f"this person enrolled under an earlier model, for which {error}"
-            return Result.inconclusive(Fault(error.code, reason), score)
-        return Result(Decision.at(score, threshold), score, threshold, fmr=float(fmr))
+    def missing(self, labels: Iterable[Label]) -> Fault:
+        """That none of these is enrolled."""
+        what = f"{self.device} typing enrolled"
+        if self.texts:
+            named = ["as free typing" if each is None else f"as {each!r}" for each in labels]
+            what = f"{what} {' or '.join(named)}"
+        return Fault("not_enrolled", f"this person has no {what}")
 
-    def add(self, attempts: Sequence[Attempt]) -> Enrolment:
-        """Enrol the samples that are not enrolled already."""
-        profiles = [self.profile] + [self._current] * (self.profile is not self._current)
-        known = {entry.identity for each in profiles for entry in each.entries if not entry.learned}
-        added = 0
-        for attempt in attempts:
-            if known.isdisjoint(attempt.fingerprints.identities):
-                added += 1
-                known.add(attempt.fingerprints.identities[0])
-                self._record.remember(attempt.fingerprints)
-                for profile in profiles:
-                    self._append(profile, attempt)
-        limit_samples(len(self.profile.anchors))
-        if added:
-            self._save()
-        return Enrolment(
-            added, len(attempts) - added, len(self.profile.entries), self.profile.keystrokes
-        )
+    def trial(self, attempt: Attempt) -> Trial | Fault:
+        """What to judge a usable sample by, or why there is nothing."""
+        if attempt.labels and (free := self.before_labels()) and (whole := attempt.unlabelled):
+            return Trial(self.model_of(free), {None: free}, {None: whole}, {}, whole=True)
+        by_model: dict[Model, dict[Label, Profile]] = defaultdict(dict)
+        for label in self.texts:
+            profile = self.deciding(label)
+            by_model[self.model_of(profile)][label] = profile
 
-    def follow(self, attempt: Attempt, result: Result, *, adapt: bool) -> None:
-        """After a decision, let a trusted match move the person over, or update the template."""
-        current, profile = self._current, self.profile
-        moving = profile is not current and current.device in self._models.current.devices
-        if not (moving or adapt):
-            return
-        streak = profile.streak
-        probe = attempt.embedding(self.model)
-        trusted = updates.is_trusted(self.model, profile, probe, matched=bool(result))
-        if trusted and moving:
-            self._append(current, attempt)
-        elif trusted:
-            updates.learn(profile, _entry(attempt, self.model))
-        if trusted or streak != profile.streak:
-            self._save()
+        def rank(model: Model) -> tuple[int, int, bool]:
+            own = by_model[model]
+            shared = [
+                p for label, p in attempt.parts.items() if label in own and lines_up(own[label], p)
+            ]
+            ready = [each for each in shared if self.has_thresholds(model, each.label)]
+            return sum(len(each.sample) for each in ready), len(shared), model is self.current
 
-    def _append(self, profile: Profile, attempt: Attempt) -> None:
-        entry = _entry(attempt, self._models.of(self._record.connection, profile))
-        # A sample that an update brought in may be enrolled later.
-        others = [each for each in profile.entries if each.identity != entry.identity]
-        profile.entries = [*others, entry]
-
-    def _save(self) -> None:
-        if self._earlier and self._has_caught_up():
-            for profile in self._earlier:
-                self._record.drop(profile)
-            self.profile, self.model, self._earlier = self._current, self._models.current, []
-        if self.profile is not self._current:
-            self._record.save(self.profile)
-        if self._current.entries:
-            self._models.keep_current(self._record.connection)
-            self._record.save(self._current)
-
-    def _has_caught_up(self) -> bool:
-        current = self._current
-        if not self.uncalibrated() and current.device not in self._models.current.devices:
-            return False
-        shared = {entry.identity for entry in current.entries}
-        left_behind = max(
-            sum(
-                entry.embedding.keystrokes for entry in each.entries if entry.identity not in shared
-            )
-            for each in self._earlier
-        )
-        return current.keystrokes >= min(left_behind, _ENOUGH_TO_MOVE)
+        if self.texts.keys().isdisjoint(attempt.parts):
+            spoilt = (problem for label, problem in attempt.faults.items() if label in self.texts)
+            return next(spoilt, self.missing(attempt.parts))
+        # Scores under two networks cannot be fused, so the one that sees the most decides.
+        model = max(by_model, key=rank) if len(by_model) > 1 else next(iter(by_model))
+        own, parts, skipped = by_model[model], {}, {}
+        for label, part in attempt.parts.items():
+            if label not in own:
+                skipped[label] = "other_model" if label in self.texts else "not_enrolled"
+            elif lines_up(own[label], part):
+                parts[label] = part
+            else:
+                skipped[label] = MISALIGNED.code
+        return Trial(model, own, parts, skipped) if parts else MISALIGNED
 
 
-def _entry(attempt: Attempt, model: Model) -> Entry:
-    return Entry(attempt.embedding(model), time.time(), attempt.fingerprints.identities[0])
+def lines_up(profile: Profile, part: Part) -> bool:
+    """Every entry of a fixed text has one length."""
+    return part.label is None or profile.keystrokes == profile.count * len(part.sample)

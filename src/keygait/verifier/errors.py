@@ -12,6 +12,17 @@ class UnknownPersonError(KeygaitError):
         super().__init__(message)
 
 
+class UnknownDecisionError(KeygaitError):
+    """The person's history has no decision with the id."""
+
+    code = "unknown_decision"
+
+    def __init__(
+        self, message: str = "this person has no such decision, or it has expired"
+    ) -> None:
+        super().__init__(message)
+
+
 class UnusableSampleError(KeygaitError):
     """A valid sample is too poor to enrol or identify. `code` is that of its quality fault.
 

@@ -1,69 +1,68 @@
 """The model in use, and the earlier ones that the store keeps for people enrolled under them."""
 
-import time
+from typing import Any
 
 import sqlalchemy as sa
 
+from keygait.keystrokes.sample import DEVICES, Device
 from keygait.model.bundle import BundleError
 from keygait.model.model import Model
 from keygait.verifier.errors import DamagedStoreError, StoreError
-from keygait.verifier.store.database import upsert
-from keygait.verifier.store.profile import Profile
+from keygait.verifier.store.database import run, upsert
 from keygait.verifier.store.schema import bundles
 from keygait.verifier.store.sealed import Store
 
-_KEPT = (
-    sa.select(bundles.c.revision, bundles.c.devices)
-    .where(bundles.c.model_id == sa.bindparam("model_id"))
-    .order_by(bundles.c.added_at.desc())
-)
+_KEPT = "SELECT revision, model_id, devices FROM keygait_bundles ORDER BY added_at DESC"
 
 
 class Models:
-    """Embeddings cannot be converted, so every network that has enrolments stays in the store."""
+    """What one network kept means nothing to another, so each one in use stays in the store."""
 
-    def __init__(self, store: Store, current: Model) -> None:
-        self.current = current
-        self._store = store
+    def __init__(self, store: Store, current: Model | None) -> None:
+        self._store, self._current = store, current
         self._earlier: dict[tuple[str, str], Model] = {}
+        if current is None or store.database.read_only:
+            return
         with store.transaction(write=False) as connection:
-            kept = connection.scalars(_KEPT, {"model_id": current.id}).all()
+            kept = [row[0] for kind in DEVICES for row in _kept(connection, current.id_for(kind))]
         # Thresholds refitted since people enrolled must outlive a change of network too.
         if kept and current.revision not in kept:
             with store.transaction(write=True) as connection:
-                self._add_current(connection)
+                self._add(connection, current)
 
-    def keep_current(self, connection: sa.Connection) -> None:
-        """Call in any transaction that stores an embedding of the current model."""
-        if not connection.execute(_KEPT, {"model_id": self.current.id}).all():
-            self._add_current(connection)
+    def keep(self, connection: sa.Connection, model: Model, device: Device) -> None:
+        """Call in any transaction that starts a profile under `model`."""
+        if not _kept(connection, model.id_for(device)):
+            self._add(connection, model)
 
-    def of(self, connection: sa.Connection, profile: Profile) -> Model:
+    def of(self, connection: sa.Connection, model_id: str, device: Device) -> Model:
         """For an earlier network, its latest bundle with thresholds for the device, if any."""
-        if profile.model_id == self.current.id:
-            return self.current
-        wanted = profile.model_id, profile.device
-        if wanted not in self._earlier:
-            kept = connection.execute(_KEPT, {"model_id": profile.model_id}).all()
-            if not kept:
+        if self._current and model_id == self._current.id_for(device):
+            return self._current
+        if (model_id, device) not in self._earlier:
+            if not (kept := _kept(connection, model_id)):
                 raise DamagedStoreError("the store lacks the bundle that a person enrolled under")
-            best = max(kept, key=lambda bundle: profile.device in bundle.devices.split())
-            row = connection.execute(bundles.select().filter_by(revision=best.revision))
-            packed = self._store.open(bundles, row.mappings().one())
+            best, *_ = max(kept, key=lambda bundle: bundle[2].count(device))
+            row = connection.execute(bundles.select().filter_by(revision=best)).mappings().one()
             try:
-                self._earlier[wanted] = Model.from_bytes(packed)
+                self._earlier[model_id, device] = Model.from_bytes(self._store.open(bundles, row))
             except BundleError as error:
                 message = f"cannot open the bundle that a person enrolled under: {error}"
                 raise StoreError(message) from None
-        return self._earlier[wanted]
+        return self._earlier[model_id, device]
 
-    def _add_current(self, connection: sa.Connection) -> None:
+    def _add(self, connection: sa.Connection, model: Model) -> None:
+        fixed = [f"{device}:fixed-text" for device in model.bundle.fixed_text_calibrations]
         row = {
-            "revision": self.current.revision,
-            "model_id": self.current.id,
-            "devices": " ".join(self.current.devices),
-            "added_at": time.time(),
+            "revision": model.revision,
+            "model_id": " ".join(dict.fromkeys(map(model.id_for, DEVICES))),
+            "devices": " ".join([*model.devices, *fixed]),
+            "added_at": self._store.now(),
         }
         key = self._store.current_key(connection)
-        sealed = self._store.seal(key, bundles, row, self.current.to_bytes())
+        sealed = self._store.seal(key, bundles, row, model.to_bytes())
         connection.execute(upsert(connection.dialect.name, bundles), sealed)
+
+
+def _kept(connection: sa.Connection, model_id: str) -> list[Any]:
+    return [row for row in run(connection, _KEPT) if model_id in row[1].split()]

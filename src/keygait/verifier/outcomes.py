@@ -1,23 +1,10 @@
 """What the verifier answers. The service and `--json` print these field for field."""
 
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from keygait.keystrokes.quality import Fault
-
-
-class Decision(StrEnum):
-    """Inconclusive means that the evidence cannot carry a decision either way."""
-
-    MATCH = "match"
-    NO_MATCH = "no_match"
-    INCONCLUSIVE = "inconclusive"
-
-    @classmethod
-    def at(cls, score: float, threshold: float | None) -> "Decision":
-        if threshold is None:
-            return cls.INCONCLUSIVE
-        return cls.MATCH if score >= threshold else cls.NO_MATCH
+from keygait.model.decision import Decision
 
 
 @dataclass(frozen=True)
@@ -25,6 +12,9 @@ class Result:
     """A match is `score >= threshold`, which a share `fmr` of impostors reach.
 
     An inconclusive result has no threshold. It has a `reason` for people and a stable `code`.
+    `hints` name what may explain a `no_match`. `skipped` has a code for each part of the sample
+    that did not count, by its label, with "" for free typing. `scripted` never changes the
+    decision. `id` names the decision in the person's history, if one is kept.
     """
 
     decision: Decision
@@ -33,14 +23,20 @@ class Result:
     reason: str | None = None
     code: str | None = None
     fmr: float | None = None
+    hints: tuple[str, ...] = ()
+    skipped: dict[str, str] = field(default_factory=dict, hash=False)
+    scripted: bool = False
+    shadow: bool = False
+    id: str | None = None
 
     @classmethod
     def inconclusive(cls, fault: Fault, score: float | None = None) -> "Result":
         return cls(Decision.INCONCLUSIVE, score, reason=fault.message, code=fault.code)
 
     def __post_init__(self) -> None:
-        # A kept answer comes back from JSON with a plain string.
+        # A kept answer comes back from JSON with a plain string and a list.
         object.__setattr__(self, "decision", Decision(self.decision))
+        object.__setattr__(self, "hints", tuple(self.hints))
 
     def __bool__(self) -> bool:
         """True only for a match, so that `if verifier.verify(...)` lets nobody else in."""
@@ -49,12 +45,25 @@ class Result:
 
 @dataclass(frozen=True)
 class Enrolment:
-    """How many samples were added or already there, and what their device's profile now holds."""
+    """How many samples were added or already there, and what their profile now holds.
+
+    Where they have several labels, `samples` counts the profile that has the fewest, and
+    `keystrokes` counts them all. `skipped` and `scripted` are as in `Result`. `reason` and `code`
+    warn of typing that was enrolled although it could not be verified.
+    """
 
     added: int
     duplicates: int
     samples: int
     keystrokes: int
+    skipped: dict[str, str] = field(default_factory=dict, hash=False)
+    scripted: bool = False
+    reason: str | None = None
+    code: str | None = None
+    sample_ids: tuple[str, ...] = field(default=(), compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sample_ids", tuple(self.sample_ids))
 
 
 @dataclass(frozen=True)
@@ -83,18 +92,79 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class ProfileSummary:
+    """What is enrolled of one fixed text, or of free typing, on one kind of device."""
+
+    device: str
+    fixed_text: str | None
+    model: str
+    samples: int
+    keystrokes: int
+    sample_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Person:
-    """What is enrolled for each kind of device, and the count of failures in a row."""
+    """What is enrolled for each kind of device, and the count of failures in a row.
+
+    `last_seen` is when typing was last enrolled or scored under the name.
+    """
 
     name: str
     samples: dict[str, int]
     keystrokes: dict[str, int]
     models: dict[str, str]
     failures: int
+    last_seen: str | None = None
+    profiles: tuple[ProfileSummary, ...] = ()
+
+
+@dataclass(frozen=True)
+class EnrolledSample:
+    """One sample, or its part under one label. A template update added a `learned` one."""
+
+    id: str
+    device: str
+    fixed_text: str | None
+    added_at: str
+    keystrokes: int
+    learned: bool
 
 
 @dataclass(frozen=True)
 class Erasure:
-    """How many enrolled samples went with a person."""
+    """How many enrolled samples were erased."""
 
     deleted: int
+
+
+@dataclass(frozen=True)
+class PastDecision:
+    """A decision in a person's history, with the fields of its `Result`.
+
+    `call` is verify, auto or watch. `fixed_text` has the sample's labels. `outcome` is what the
+    application later reported.
+    """
+
+    id: str
+    time: str
+    call: str
+    decision: Decision
+    score: float | None
+    threshold: float | None
+    fmr: float | None
+    model: str
+    code: str | None
+    reason: str | None
+    hints: tuple[str, ...]
+    device: str
+    fixed_text: tuple[str, ...]
+    keystrokes: int
+    scripted: bool
+    shadow: bool
+    outcome: str | None = None
+    outcome_time: str | None = None
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")

@@ -1,33 +1,55 @@
-"""List, hand over, unlock and erase the people in a store. None of this needs a model."""
+"""List, hand over, unlock and erase the people in a store, and read their histories."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, Self
 
-import sqlalchemy as sa
-
-from keygait.keystrokes.sample import DEVICES, Device
-from keygait.verifier import answers, watches
-from keygait.verifier.errors import DamagedStoreError
-from keygait.verifier.outcomes import Erasure, Person
+from keygait.errors import KeygaitError
+from keygait.keystrokes.sample import Device, Sample
+from keygait.model.model import Model
+from keygait.verifier import erasure, summaries
+from keygait.verifier.arguments import require_count, require_days
+from keygait.verifier.attempt import fingerprint_key
+from keygait.verifier.conversion import convert_profiles
+from keygait.verifier.errors import UnknownPersonError
+from keygait.verifier.history import DAY_SECONDS, History
+from keygait.verifier.models import Models
+from keygait.verifier.outcomes import EnrolledSample, Erasure, PastDecision, Person
+from keygait.verifier.overview import Overview, overview
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import pages
+from keygait.verifier.store.database import run
 from keygait.verifier.store.location import Location
-from keygait.verifier.store.profile import Profile
-from keygait.verifier.store.record import open_profile, open_record
-from keygait.verifier.store.sealed import Row, Store
+from keygait.verifier.store.record import Record, open_record
+from keygait.verifier.store.sealed import Store
 
-_EXPORT_FORMAT = 1
-_PEOPLE_AT_ONCE = 500
+_ERASED_AT_ONCE = 100
 
 
 class Roster:
     """The people in the store at `url`. Thread-safe. `Verifier` describes the arguments."""
 
-    def __init__(self, url: Location = None, *, key_file: Location = None, create: bool = True):
-        self._store = Store(url, key_file, create)
+    _current_model: Model | None = None
+
+    def __init__(
+        self,
+        url: Location = None,
+        *,
+        key_file: Location = None,
+        key: str | None = None,
+        create: bool = True,
+        history_days: float | None = None,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        off = history_days is None or history_days == 0
+        self.history_days = None if off else require_days("history_days", history_days or 0)
+        self._store = Store(url, key_file, create, key, clock)
+        self._history = History(self._store, self.history_days)
+        try:
+            self._models = Models(self._store, self._current_model)
+            convert_profiles(self._store, self._models)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -49,100 +71,130 @@ class Roster:
 
     def people(self) -> list[Person]:
         """Everyone, by name."""
-        with self._store.transaction(write=False) as connection:
-            found = [
-                _person(self._name(row), profiles, row["failures"])
-                for page in self._pages(connection)
-                for row, profiles in page
-            ]
-        return sorted(found, key=lambda person: person.name)
+        return sorted(self._listed("", ()), key=lambda person: person.name)
+
+    def recent_people(self, limit: int = 50, containing: str = "") -> list[Person]:
+        """Those seen most recently first, or only those whose names have `containing` in them."""
+        require_count("limit", limit)
+        if not isinstance(containing, str):
+            raise KeygaitError("containing must be text")
+        if not containing:
+            return self._listed("ORDER BY seen_at DESC LIMIT ?", (limit,))
+        return self._listed("ORDER BY seen_at DESC", (), containing.casefold(), limit)
 
     def person(self, name: str) -> Person:
         with open_record(self._store, name, write=False) as record:
-            return _person(name, record.profiles(), record.failures)
+            return summaries.person(record, name)
+
+    def samples(self, name: str) -> list[EnrolledSample]:
+        """Each sample that a person has enrolled, with the id that `forget` takes."""
+        with open_record(self._store, name, write=False) as record:
+            return summaries.samples(record)
 
     def export(self, name: str) -> dict[str, Any]:
         """What the store holds about a person, ready for `json.dump`."""
         with open_record(self._store, name, write=False) as record:
-            profiles = record.profiles()
-            return {
-                "format": _EXPORT_FORMAT,
-                **asdict(_person(name, profiles, record.failures)),
-                "failed_at": record.failed_at and _date(record.failed_at),
-                "fingerprints": record.count_fingerprints(),
-                "watches": watches.export(record),
-                "recent_answers": answers.export(record),
-                "profiles": [_exported(profile) for profile in profiles],
-            }
+            return summaries.export(record, name, self._models)
 
-    def forget(self, name: str) -> Erasure:
-        """Erase everything about a person."""
+    def forget(
+        self,
+        name: str,
+        *,
+        fixed_text: str | None = None,
+        device: Device | None = None,
+        sample: str | Sample | None = None,
+        free_typing: bool = False,
+    ) -> Erasure:
+        """Erase everything about a person, or only the enrolled typing that fits all the filters.
+
+        `sample` is a sample or its id. After a partial erasure, replays are still recognised.
+        """
+        selection = erasure.Selection(fixed_text, device, sample, free_typing)
         with open_record(self._store, name) as record:
-            try:
-                deleted = sum(_person(name, record.profiles(), 0).samples.values())
-            except DamagedStoreError:
-                deleted = 0
-            record.erase()
+            if selection == erasure.Selection():
+                deleted = erasure.erase_person(record)
+            else:
+                key = fingerprint_key(self._store, name)
+                deleted = erasure.erase_part(record, self._models, selection, key)
         self._store.database.purge_log()
         return Erasure(deleted)
+
+    def forget_idle(self, days: float, *, dry_run: bool = False) -> list[Person]:
+        """Erase everyone who was last seen over `days` ago, and return them by name."""
+        cutoff = self._store.now() - require_days("days", days) * DAY_SECONDS
+        idle = self._listed("WHERE seen_at < ? ORDER BY person", (cutoff,))
+        if not dry_run:
+            batches = (
+                idle[at : at + _ERASED_AT_ONCE] for at in range(0, len(idle), _ERASED_AT_ONCE)
+            )
+            idle = [person for batch in batches for person in self._erase_idle(batch, cutoff)]
+            self._store.database.purge_log()
+        return sorted(idle, key=lambda person: person.name)
 
     def unlock(self, name: str) -> Person:
         """Lift throttling, by setting the count of failures to zero."""
         with open_record(self._store, name) as record:
             record.set_failures(0)
-            return _person(name, record.profiles(), 0)
+            return summaries.person(record, name)
 
-    def _name(self, row: Row) -> str:
-        return self._store.open(schema.people, row).decode()
+    def history(
+        self, name: str, limit: int | None = None, before: str | None = None
+    ) -> list[PastDecision]:
+        """A person's decisions, newest first, or those before the one whose id is `before`."""
+        require_count("limit", limit, optional=True)
+        with open_record(self._store, name, write=False) as record:
+            return self._history.of(record, limit, before)
 
-    def _pages(
-        self, connection: sa.Connection, device: Device | None = None
-    ) -> Iterator[list[tuple[Row, list[Profile]]]]:
-        """Each person's row and profiles, a few people at a time, in the order of keyed hashes."""
-        owner = schema.profiles.c.person
-        for rows in pages(connection, schema.people, _PEOPLE_AT_ONCE):
-            theirs = schema.profiles.select().where(
-                owner.between(rows[0]["person"], rows[-1]["person"])
-            )
-            stored = defaultdict(list)
-            for row in connection.execute(theirs).mappings():
-                if device in (None, row["device"]):
-                    stored[row["person"]].append(row)
-            yield [(row, self._open(row, own)) for row in rows if (own := stored[row["person"]])]
+    def report(self, name: str, decision_id: str, outcome: str) -> PastDecision:
+        """Note what followed a decision. A later report replaces an earlier one.
 
-    def _open(self, person: Row, profiles: Sequence[Row]) -> list[Profile]:
-        try:
-            return [open_profile(self._store, row) for row in profiles]
-        except DamagedStoreError as error:
-            raise DamagedStoreError(f"{self._name(person)!r}: {error}") from None
+        The outcome is "passed", "failed" or "abandoned" for another check, such as a second
+        factor, or "fraud" if the typist later proved to be someone else.
+        """
+        with open_record(self._store, name, flush=False) as record:
+            return self._history.report(record, decision_id, outcome)
 
+    def histories(self, limit: int | None = None) -> Iterator[list[PastDecision]]:
+        """The history of each person who has one, without names. `limit` takes a fair draw."""
+        require_count("limit", limit, optional=True)
+        return self._history.everyones(limit)
 
-def _person(name: str, profiles: Sequence[Profile], failures: int) -> Person:
-    """While someone moves to another model, their fuller profile is the one counted."""
-    fullest = {each.device: each for each in sorted(profiles, key=lambda each: each.keystrokes)}
-    nothing: dict[str, int] = dict.fromkeys(DEVICES, 0)
-    return Person(
-        name,
-        samples=nothing | {kind: len(each.entries) for kind, each in fullest.items()},
-        keystrokes=nothing | {kind: each.keystrokes for kind, each in fullest.items()},
-        models={kind: each.model_id for kind, each in fullest.items()},
-        failures=failures,
-    )
+    def recent_decisions(self, limit: int = 50) -> list[tuple[str, PastDecision]]:
+        """The site's latest decisions, newest first, each with its person's name."""
+        require_count("limit", limit)
+        with self._store.transaction(write=False) as connection:
+            return self._history.latest(connection, limit)
 
+    def overview(self, days: float = 30) -> Overview:
+        """Counts of the site's decisions over the last `days`."""
+        with self._store.transaction(write=False) as connection:
+            return overview(self._history, connection, require_days("days", days))
 
-def _exported(profile: Profile) -> dict[str, Any]:
-    samples = [
-        {
-            "added_at": _date(entry.added_at),
-            "learned": entry.learned,
-            "keystrokes": entry.embedding.keystrokes,
-            "embedding": entry.embedding.vector.tolist(),
-            "weights": entry.embedding.weights.tolist(),
-        }
-        for entry in profile.entries
-    ]
-    return {"device": profile.device, "model": profile.model_id, "samples": samples}
+    def _listed(
+        self, clause: str, values: tuple[object, ...], containing: str = "", limit: int = 2**62
+    ) -> list[Person]:
+        found: list[Person] = []
+        with self._store.transaction(write=False) as connection:
+            opened = self._store.opener(schema.people)
+            select = f"SELECT person, sealed FROM keygait_people {clause}"
+            for person, sealed in run(connection, select, *values).fetchall():
+                name = opened(person, sealed).decode()
+                if containing in name.casefold():
+                    record = Record(self._store, connection, person, lock=False)
+                    found.append(summaries.person(record, name))
+                    if len(found) == limit:
+                        break
+        return found
 
-
-def _date(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+    def _erase_idle(self, people: list[Person], cutoff: float) -> list[Person]:
+        """Someone may have come back, or been erased, since the list was made."""
+        erased = []
+        with self._store.transaction(write=True) as connection:
+            for person in people:
+                hashed = self._store.label("name", person.name)
+                with suppress(UnknownPersonError):
+                    record = Record(self._store, connection, hashed, lock=True)
+                    if record.seen_at < cutoff:
+                        erasure.erase_person(record)
+                        erased.append(person)
+        return erased

@@ -1,7 +1,6 @@
 """Slow down, then stop, someone who keeps failing under one name, as NIST SP 800-63B asks."""
 
 import math
-import time
 
 from keygait.verifier.errors import LockedError, ThrottledError
 from keygait.verifier.store.record import Record
@@ -19,6 +18,11 @@ def admit(record: Record) -> None:
     if record.failures >= MOST_FAILURES:
         raise LockedError(f"{failed}, and locked until an operator runs `unlock`", _LOCKED_SECONDS)
     if record.failures >= FREE_FAILURES and record.failed_at is not None:
-        wait = math.ceil(record.failed_at + WAIT_SECONDS - time.time())
+        wait = math.ceil(record.failed_at + WAIT_SECONDS - record.now)
         if wait > 0:
             raise ThrottledError(f"{failed}: try again in {wait} s, or `unlock` the person", wait)
+
+
+def is_suspect(record: Record) -> bool:
+    """Whether the person is being slowed down, even if their next try is due."""
+    return record.failures >= FREE_FAILURES

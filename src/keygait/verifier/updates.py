@@ -1,12 +1,16 @@
 """Which matches may join a template, and how much of it they may become.
 
-A match is judged against the enrolled samples alone, which updates never change. So one sample
-that gets in does not ease the way for the next, and the template cannot be walked.
+A match of free typing is judged against the enrolled samples alone, which updates never change.
+So a sample that gets in does not ease the way for the next, and an impostor cannot drag the
+template towards their own typing. A new password gets faster for weeks and leaves its first
+entries far behind, so a fixed text is judged against its latest entries, learned ones included.
 """
 
-from keygait.model.model import Model
-from keygait.scoring.embedding import Embedding
-from keygait.verifier.store.profile import Entry, Profile
+from collections.abc import Sequence
+
+from keygait.model.judgement import Label
+from keygait.verifier.enrolled import Trial
+from keygait.verifier.profiles import Entry, Profile
 
 # Chosen on KLiCKe dev with benchmarks/template_updates.py. Any laxer, and the closest impostor
 # gains faster than the person does.
@@ -14,34 +18,49 @@ CONFIDENT_FMR = 0.001
 STREAK = 3
 MOST_LEARNED = 20
 _ORDINARY_FMR = 0.01
+# Past this, the learned samples would barely move the template, and pooling it takes time.
+_MOST_SAMPLES_TO_LEARN = 200
 
 
-def is_trusted(model: Model, profile: Profile, probe: Embedding, *, matched: bool) -> bool:
-    """Count a decision in the profile's streak. True for a confident match that ends a streak.
+def may_learn(profile: Profile) -> bool:
+    return profile.label is not None or profile.count <= _MOST_SAMPLES_TO_LEARN
+
+
+def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
+    """The streak after one more match, and whether that match is trusted.
 
     Someone who gets through by trying again and again fails in between, and has no streak.
     """
-    if not matched:
-        profile.streak = 0
-        return False
-    anchor = model.template(profile.anchors)
-    score = float(model.score_embeddings([anchor], [probe])[0, 0])
-    lowest = model.bundle.calibrations[profile.device].thresholds.rates[-1]
-    ordinary, confident = (
-        model.threshold(anchor, max(fmr, lowest)) for fmr in (_ORDINARY_FMR, CONFIDENT_FMR)
+    anchors = {
+        label: profile.template if label else profile.anchor or profile.template
+        for label, profile in trial.profiles.items()
+    }
+    lowest = max(
+        calibration.thresholds.rates[-1]
+        for label, profile in trial.profiles.items()
+        if (calibration := trial.model.scorer(label).calibrations.get(profile.device))
     )
-    profile.streak = min(profile.streak + 1, STREAK) if score >= ordinary else 0
-    return profile.streak == STREAK and score >= confident
+
+    def passes(fmr: float) -> bool:
+        judgement = trial.judge_against(anchors, max(fmr, lowest))
+        return not (judgement.fault or judgement.failed)
+
+    confident = passes(CONFIDENT_FMR)
+    streak = min(streak + 1, STREAK) if confident or passes(_ORDINARY_FMR) else 0
+    return streak, confident and streak == STREAK
 
 
-def learn(profile: Profile, entry: Entry) -> None:
-    """Add an entry, and drop the oldest learned ones until they weigh no more than the enrolled."""
-    learned = [*(each for each in profile.entries if each.learned), entry._replace(learned=True)]
-    room = sum(anchor.keystrokes for anchor in profile.anchors)
+def learn(entries: Sequence[Entry], entry: Entry, label: Label = None) -> list[Entry]:
+    """Add an entry, and drop the oldest learned ones past the limit.
+
+    Learned free typing may also not outweigh the enrolled.
+    """
+    enrolled = [each for each in entries if not each.learned]
+    learned = [*(each for each in entries if each.learned), entry._replace(learned=True)]
+    room = sum(each.keystrokes for each in (learned if label else enrolled))
     kept = []
     for each in reversed(learned[-MOST_LEARNED:]):
-        if each.embedding.keystrokes <= room:
-            room -= each.embedding.keystrokes
+        if each.keystrokes <= room:
+            room -= each.keystrokes
             kept.append(each)
-    enrolled = [each for each in profile.entries if not each.learned]
-    profile.entries = sorted([*enrolled, *reversed(kept)], key=lambda each: each.added_at)
+    return sorted([*enrolled, *reversed(kept)], key=lambda each: each.added_at)

@@ -1,42 +1,42 @@
 """Enrol people, and decide whether a sample is theirs."""
 
-import heapq
-import os
-import sys
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import islice
-from numbers import Real
 from typing import cast
 
-import sqlalchemy as sa
-
 from keygait.errors import KeygaitError
-from keygait.keystrokes.quality import Fault, fault
-from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model.model import Model, Template, UnsupportedRateError, load_model
-from keygait.scoring.embedding import Embedding
-from keygait.verifier import throttle, watches
-from keygait.verifier.answers import once
-from keygait.verifier.attempt import REPLAY, Attempt, Piece, require_sample
-from keygait.verifier.enrolled import MAX_SAMPLES, Enrolled, deciding, limit_samples
-from keygait.verifier.errors import UnknownPersonError, UnusableSampleError
-from keygait.verifier.models import Models
-from keygait.verifier.outcomes import Candidate, Decision, Enrolment, Result, WatchResult
+from keygait.keystrokes.quality import Fault
+from keygait.keystrokes.sample import Device, Sample
+from keygait.model.judgement import Label
+from keygait.model.model import Model, UnsupportedRateError, load_model
+from keygait.scoring.stored import Kept
+from keygait.settings import StoreSettings
+from keygait.verifier import answers, growth, population, watches
+from keygait.verifier.arguments import is_positive, require_count
+from keygait.verifier.attempt import Attempt, fingerprint_key
+from keygait.verifier.deciding import Policy
+from keygait.verifier.enrolled import Enrolled
+from keygait.verifier.errors import ThrottledError, UnknownPersonError
+from keygait.verifier.identification import identify
+from keygait.verifier.outcomes import Candidate, Enrolment, Result, WatchResult
 from keygait.verifier.roster import Roster
 from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
 
-ENOUGH_SAMPLES = 5
+_SHADOW_HISTORY_DAYS = 30
 
 
 class Verifier(Roster):
     """Decisions about the people in one store. Threads and processes may share the store.
 
     `url` is a SQLite or PostgreSQL URL, or a file's path; "sqlite://" is a store in memory. It,
-    `model` and `key_file` default to KEYGAIT_DB, KEYGAIT_MODEL and KEYGAIT_KEY_FILE if those are
-    set. `throttle` slows down repeated failures, and `adapt` lets confident matches update
-    templates. With `create=False` the store must exist already.
+    `model`, `key_file` and `key` default to KEYGAIT_DB, KEYGAIT_MODEL, KEYGAIT_KEY_FILE and
+    KEYGAIT_ENCRYPTION_KEY. `throttle` slows down repeated failures, and `adapt` lets confident
+    matches update templates. With `create=False` the store must exist already.
+
+    Decisions are kept for `history_days`. In `shadow` mode nobody is throttled, and decisions are
+    kept for 30 days unless that says otherwise. `clock` replaces `time.time`, for simulations.
 
     A call that repeats an `idempotency_key` within an hour gets the first call's answer.
     """
@@ -47,21 +47,24 @@ class Verifier(Roster):
         model: Model | Location = None,
         *,
         key_file: Location = None,
+        key: str | None = None,
         throttle: bool = False,
         adapt: bool = False,
         watch_idle_seconds: float = watches.IDLE_SECONDS,
         create: bool = True,
+        history_days: float | None = None,
+        shadow: bool = False,
+        clock: Callable[[], float] | None = None,
     ) -> None:
-        if not _is_positive(watch_idle_seconds):
+        if not is_positive(watch_idle_seconds):
             raise KeygaitError("watch_idle_seconds must be a number above 0")
-        self.model = _calibrated(model)
-        self._throttle, self._adapt, self._idle = throttle, adapt, watch_idle_seconds
-        super().__init__(url, key_file=key_file, create=create)
-        try:
-            self._models = Models(self._store, self.model)
-        except BaseException:
-            self.close()
-            raise
+        self.model = self._current_model = _calibrated(model)
+        self.shadow, self._idle = bool(shadow), watch_idle_seconds
+        days = history_days or (_SHADOW_HISTORY_DAYS if shadow else history_days)
+        super().__init__(
+            url, key_file=key_file, key=key, create=create, history_days=days, clock=clock
+        )
+        self._policy = Policy(self._history, throttle and not shadow, adapt, self.shadow)
 
     def enrol(
         self, name: str, sample: Sample | Iterable[Sample], *, idempotency_key: str | None = None
@@ -69,34 +72,36 @@ class Verifier(Roster):
         """Add a sample, or several of one kind of device: all of them or, on an error, none."""
         several = isinstance(sample, Iterable) and not isinstance(sample, Mapping | str | bytes)
         given = cast(Iterable[Sample], sample if several else [sample])
-        samples = list(islice(given, MAX_SAMPLES + 1))
-        limit_samples(len(samples))
-        attempts = [Attempt(self._store, self.model, name, each) for each in samples]
-        if len({attempt.sample.device for attempt in attempts}) != 1:
+        samples = list(islice(given, growth.MAX_SAMPLES + 1))
+        growth.limit_samples(len(samples))
+        key = fingerprint_key(self._store, name)
+        attempts = [Attempt(self.model, each, key) for each in samples]
+        if len({attempt.device for attempt in attempts}) != 1:
             raise KeygaitError("enrol one or more samples, all of one kind of device, at a time")
-        _refuse_faults(attempts)
-        with open_record(self._store, name, create=True) as record:
-            enrolled = Enrolled(record, self._models, attempts[0].sample.device)
-            return once(
-                record, idempotency_key, ["enrol"], attempts, lambda: enrolled.add(attempts)
-            )
+        growth.refuse_faults(attempts)
+        try:
+            with open_record(self._store, name, create=True) as record:
+
+                def add() -> Enrolment:
+                    return growth.enrol(self._enrolled(record, attempts[0].device), attempts)
+
+                return answers.once(record, idempotency_key, ["enrol"], samples, add)
+        except answers.ErasedSinceError as retry:
+            return cast(Enrolment, retry.answer)
 
     def verify(
         self, name: str, sample: Sample, fmr: float = 0.01, *, idempotency_key: str | None = None
     ) -> Result:
         """Decide at the threshold that a share `fmr` of impostors reach."""
-        attempt = self._attempt(name, sample, fmr)
+        attempt = self._attempt(sample, fmr, fingerprint_key(self._store, name))
+
+        def decide(enrolled: Enrolled) -> Result:
+            return self._policy.decide(enrolled, attempt, fmr, "verify")
+
         try:
-            with open_record(self._store, name, flush=False) as record:
-                return once(
-                    record,
-                    idempotency_key,
-                    ["verify", float(fmr)],
-                    [attempt],
-                    lambda: self._decide(record, attempt, fmr),
-                )
-        except UnknownPersonError as error:
-            return Result.inconclusive(Fault(error.code, str(error)))
+            return self._try(name, attempt, ["verify", float(fmr)], idempotency_key, decide)
+        except UnknownPersonError:
+            return replace(answers.UNKNOWN, scripted=attempt.scripted, shadow=self.shadow)
 
     def auto(
         self,
@@ -105,46 +110,41 @@ class Verifier(Roster):
         fmr: float = 0.01,
         *,
         new_device: bool = False,
+        new_text: bool = False,
         idempotency_key: str | None = None,
     ) -> Enrolment | Result:
         """Enrol until the person has five samples, and from then on verify.
 
-        Claiming another kind of device must not be a way around the check. So once one kind has
-        five samples, the other is enrolled only with `new_device=True`.
+        Claiming another kind of device or another label must not be a way around the check. So
+        once a person has five samples, the other kind is enrolled only with `new_device=True`, and
+        another text only with `new_text=True`. Nothing is enrolled while they are throttled.
         """
-        attempt = self._attempt(name, sample, fmr)
+        attempt = self._attempt(sample, fmr, fingerprint_key(self._store, name))
 
-        def enrol_or_verify() -> Enrolment | Result:
-            devices = [sample.device] if new_device else DEVICES
-            kinds = {kind: Enrolled(record, self._models, kind) for kind in devices}
-            if any(len(each.profile.entries) >= ENOUGH_SAMPLES for each in kinds.values()):
-                return self._decide(record, attempt, fmr)
-            _refuse_faults([attempt])
-            return kinds[sample.device].add([attempt])
+        def enrol_or_verify(enrolled: Enrolled) -> Enrolment | Result:
+            labels = growth.open_to_auto(
+                enrolled, attempt, new_device=new_device, new_text=new_text
+            )
+            if not labels or self._policy.suspects(enrolled.record):
+                return self._policy.decide(enrolled, attempt, fmr, "auto")
+            growth.refuse_faults([attempt])
+            return growth.enrol(enrolled, [attempt], labels)
 
-        with open_record(self._store, name, create=True) as record:
-            call = ["auto", float(fmr), bool(new_device)]
-            return once(record, idempotency_key, call, [attempt], enrol_or_verify)
+        call = ["auto", float(fmr), bool(new_device), *["new_text"] * bool(new_text)]
+        try:
+            return self._try(name, attempt, call, idempotency_key, enrol_or_verify)
+        except answers.ErasedSinceError as retry:
+            return cast(Enrolment | Result, retry.answer)
 
     def identify(self, sample: Sample, fmr: float = 0.01, top: int = 5) -> list[Candidate]:
         """The `top` people that a sample is most like, best first. Nothing is stored.
 
         `fmr` holds for each person apart, so among n people expect n * fmr false matches.
         """
-        self.model.check_fmr(fmr, require_sample(sample).device)
-        _require_count("top", top)
-        if problem := fault(sample):
-            raise UnusableSampleError(problem.message, problem.code)
-        with self._store.transaction(write=False) as connection:
-            best = heapq.nlargest(top, self._scores(connection, sample), key=lambda each: each[0])
-        candidates = []
-        for score, name, model, template in best:
-            try:
-                threshold = model.threshold(template, fmr)
-            except UnsupportedRateError:
-                threshold = None
-            candidates.append(Candidate(name, Decision.at(score, threshold), score, threshold))
-        return candidates
+        require_count("top", top)
+        attempt = self._attempt(sample, fmr, b"")
+        growth.refuse_faults([attempt])
+        return identify(self._store, self._models, self.model, attempt, fmr, top)
 
     def watch(
         self,
@@ -159,106 +159,94 @@ class Verifier(Roster):
 
         The enrolled person raises about `false_alarms` alarms in 10,000 keystrokes.
         """
-        if not _is_positive(false_alarms):
+        if not is_positive(false_alarms):
             raise UnsupportedRateError("false_alarms must be a number above 0, such as 1")
         slot = self._store.label("watch id", watch_id)
-        piece = Piece(self._store, self.model, name, sample)
+        piece = watches.Piece(sample, fingerprint_key(self._store, name))
+        with open_record(self._store, name, write=False) as record:
+            piece.look_up(self._enrolled(record, piece.sample.device))
+        piece.weigh(false_alarms)
 
         def advance() -> WatchResult:
             watch = watches.Watch.load(record, slot)
-            enrolled = Enrolled(record, self._models, sample.device)
-            result = watch.add(record, enrolled, piece, false_alarms)
+            was_quiet, result = not watch.alarm, watch.add(piece)
             watch.save(record, slot, self._idle)
+            if result.code is None:
+                record.mark_seen()
+            if was_quiet and result.alarm:
+                alarm = replace(watches.ALARM, shadow=self.shadow)
+                self._history.add(record, "watch", piece.sample, alarm, watch.source.split()[0])
             return result
 
         with open_record(self._store, name, flush=False) as record:
             call = ["watch", watch_id, float(false_alarms)]
-            return once(record, idempotency_key, call, [piece], advance)
+            return answers.once(record, idempotency_key, call, [sample], advance)
 
     def end_watch(self, name: str, watch_id: str) -> bool:
         """Drop a continuous check. False if there was none, or it had expired."""
         with open_record(self._store, name) as record:
             return watches.end(record, self._store.label("watch id", watch_id))
 
-    def population(self, device: Device, limit: int | None = None) -> list[list[Embedding]]:
-        """Each person's enrolled embeddings under this model, in time order, for calibration.
+    def population(self, device: Device, limit: int | None = None) -> list[list[Kept]]:
+        """Each person's enrolled free typing under this model, in time order, for calibration.
 
         Those with one sample are left out, since they give no genuine trial. People come in an
         order unrelated to their names or ages, so `limit` takes a fair draw.
         """
-        if device not in DEVICES:
-            raise KeygaitError(f"device must be one of {', '.join(DEVICES)}")
-        if limit is not None:
-            _require_count("limit", limit)
-        with self._store.transaction(write=False) as connection:
-            everyone = (
-                profile.anchors
-                for page in self._pages(connection, device)
-                for _, profiles in page
-                for profile in profiles
-                if profile.model_id == self.model.id and len(profile.anchors) > 1
-            )
-            return list(islice(everyone, limit))
+        people = population.draw(self._store, self.model, device, limit, free_typing_only=True)
+        return [texts[None] for texts in people]
 
-    def _attempt(self, name: str, sample: Sample, fmr: float) -> Attempt:
-        self.model.check_fmr(fmr, require_sample(sample).device)
-        return Attempt(self._store, self.model, name, sample)
+    def population_by_text(
+        self, device: Device, limit: int | None = None, model: Model | None = None
+    ) -> list[dict[Label, list[Kept]]]:
+        """As `population`, with each person's samples by label, and under `model` if it is given.
 
-    def _decide(self, record: Record, attempt: Attempt, fmr: float) -> Result:
-        if self._throttle:
-            throttle.admit(record)
-        enrolled = Enrolled(record, self._models, attempt.sample.device)
-        if problem := attempt.fault or enrolled.missing():
-            return Result.inconclusive(problem)
-        if record.has_seen(attempt.fingerprints):
-            return Result.inconclusive(REPLAY)
-        record.remember(attempt.fingerprints)
-        result = enrolled.judge(attempt, fmr)
-        if result.decision is not Decision.INCONCLUSIVE:
-            if self._throttle:
-                record.set_failures(0 if result else record.failures + 1)
-            enrolled.follow(attempt, result, adapt=self._adapt)
-        return result
+        A person is listed if any of their texts has two samples.
+        """
+        return population.draw(self._store, model or self.model, device, limit)
 
-    def _scores(
-        self, connection: sa.Connection, sample: Sample
-    ) -> Iterator[tuple[float, str, Model, Template]]:
-        probes: dict[Model, list[Embedding]] = {}
-        for page in self._pages(connection, sample.device):
-            groups = defaultdict(list)
-            for row, profiles in page:
-                profile = deciding(connection, self._models, profiles)
-                model = self._models.of(connection, profile)
-                groups[model].append((self._name(row), model.template(profile.embeddings)))
-            for model, group in groups.items():
-                if model not in probes:
-                    probes[model] = model.embed([sample])
-                scores = model.score_embeddings([template for _, template in group], probes[model])
-                for (name, template), (score,) in zip(group, scores.tolist(), strict=True):
-                    yield score, name, model, template
+    def enrolled_models(self, device: Device) -> list[Model]:
+        """The models that people's typing on `device` is enrolled under, the commonest first."""
+        return population.models_in_use(self._store, self._models, device)
+
+    def _attempt(self, sample: Sample, fmr: float, key: bytes) -> Attempt:
+        attempt = Attempt(self.model, sample, key)
+        self.model.check_fmr(fmr, attempt.device)
+        return attempt
+
+    def _enrolled(self, record: Record, device: Device) -> Enrolled:
+        return Enrolled(record, self._models, self.model, device)
+
+    def _try(
+        self,
+        name: str,
+        attempt: Attempt,
+        call: list[object],
+        idempotency_key: str | None,
+        act: Callable[[Enrolled], answers.Answer],
+    ) -> answers.Answer:
+        """Act unless the person is throttled. A refusal is kept in their history, and raised."""
+
+        def admitted() -> answers.Answer:
+            self._policy.admit(record)
+            return act(self._enrolled(record, attempt.device))
+
+        may_enrol = call[0] == "auto"
+        with open_record(self._store, name, create=may_enrol, flush=may_enrol) as record:
+            try:
+                return answers.once(record, idempotency_key, call, [attempt.sample], admitted)
+            except ThrottledError as error:
+                refusal, result = error, Result.inconclusive(Fault(error.code, str(error)))
+                model_id = self.model.id_for(attempt.device)
+                self._policy.conclude(record, attempt, result, str(call[0]), model_id)
+        raise refusal
 
 
 def _calibrated(model: Model | Location) -> Model:
     if not isinstance(model, Model):
-        model = load_model(model or os.environ.get("KEYGAIT_MODEL") or None)
-    if not model.devices:
+        model = load_model(model or StoreSettings.read().model)
+    if not model.devices and not model.bundle.fixed_text_calibrations:
         raise KeygaitError(
             "this bundle has no calibration, so it cannot decide: fit one with `keygait calibrate`"
         )
     return model
-
-
-def _require_count(name: str, count: int) -> None:
-    if not isinstance(count, int) or count < 1:
-        raise KeygaitError(f"{name} must be a whole number, 1 or more")
-
-
-def _is_positive(number: float) -> bool:
-    is_number = isinstance(number, Real) and not isinstance(number, bool)
-    return is_number and 0 < number <= sys.float_info.max
-
-
-def _refuse_faults(attempts: Sequence[Attempt]) -> None:
-    for index, attempt in enumerate(attempts):
-        if problem := attempt.fault:
-            raise UnusableSampleError(problem.message, problem.code, index)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +18,7 @@ from keygait.verifier.store.deadline import check_deadline
 from keygait.verifier.store.location import Location, parse
 
 CONNECTIONS = 8
+_STREAMED_ROWS = 2000
 _SETUP_LOCK = int.from_bytes(b"keygait")
 # Without these, a server that vanishes from the network holds a request for many minutes.
 _POSTGRESQL_DEFAULTS = {
@@ -156,6 +157,31 @@ class Database:
             pool_pre_ping=True,
             hide_parameters=True,
         )
+
+
+def run(connection: sa.Connection, statement: str, *values: object) -> Any:
+    """Run SQL with a `?` for each value, and return the driver's cursor.
+
+    This is for the statements of every decision, which SQLAlchemy would make ten times as slow.
+    """
+    driver: Any = connection.connection.driver_connection
+    if not isinstance(driver, sqlite.Connection):
+        statement = statement.replace("?", "%s")
+    return driver.execute(statement, values)
+
+
+def stream(connection: sa.Connection, statement: str, *values: object) -> Iterator[list[Any]]:
+    """The rows of a query like `run`'s, a batch at a time, so that memory stays flat."""
+    driver: Any = connection.connection.driver_connection
+    if isinstance(driver, sqlite.Connection):
+        cursor = driver.cursor()
+    else:
+        # Only a cursor with a name leaves the rows on the server.
+        cursor, statement = driver.cursor("keygait_rows", binary=True), statement.replace("?", "%s")
+    with closing(cursor):
+        cursor.execute(statement, values)
+        while rows := cursor.fetchmany(_STREAMED_ROWS):
+            yield rows
 
 
 def revision(connection: sa.Connection) -> str | None:

@@ -17,6 +17,10 @@ from keygait.verifier.store.sealed import Store, find_keys
 
 _PEOPLE_AT_ONCE = 100
 _ROWS_AT_ONCE = 500
+# People's own rows come first, since a writer locks those first too.
+_PERSONAL = [
+    table for table in schema.metadata.sorted_tables if {"person", "sealed"} <= {*table.c.keys()}
+]
 
 
 def prepare_key(store: Store) -> None:
@@ -32,7 +36,7 @@ def rotate_key(store: Store) -> int:
     prepare_key(store)
     key = store.keys.newest()
     # From here on every writer seals under the new key, so one pass leaves nothing behind.
-    for table in (schema.secret, schema.bundles):
+    for table in (schema.secret, schema.bundles, schema.tombstones):
         with store.database.transaction(write=True) as connection:
             if not store.database.is_sqlite:
                 # Writers who share a row's lock can keep an update waiting for ever. This queues.
@@ -45,7 +49,7 @@ def rotate_key(store: Store) -> int:
             if not rows:
                 break
             count, last = count + len(rows), rows[-1]
-            for table in (schema.people, schema.profiles, schema.notes):
+            for table in _PERSONAL:
                 theirs = table.c.person.between(rows[0]["person"], last["person"])
                 _reseal(store, connection, key, table, theirs)
     store.database.purge_log()

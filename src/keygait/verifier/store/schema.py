@@ -16,7 +16,7 @@ from sqlalchemy import (
     Table,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "keygait_version"
 
 metadata = MetaData()
@@ -43,12 +43,14 @@ bundles = Table(
     "keygait_bundles",
     metadata,
     Column("revision", String, primary_key=True),
+    # Both are lists with spaces: the ids of its networks, and what it has thresholds for.
     Column("model_id", String, nullable=False),
     Column("devices", String, nullable=False),
     Column("added_at", Double, nullable=False),
     _sealed(),
 )
 
+# `remembered` counts the fingerprints that were ever added for verified typing.
 people = Table(
     "keygait_people",
     metadata,
@@ -56,23 +58,47 @@ people = Table(
     Column("failures", Integer, nullable=False),
     Column("failed_at", Double),
     _sealed(),
+    Column("seen_at", Double, nullable=False),
+    Column("remembered", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
 
-profiles = Table(
-    "keygait_profiles",
+
+def _profile_table(name: str) -> Table:
+    """`label` is a keyed hash of a fixed text's label, and is empty for free typing."""
+    return Table(
+        name,
+        metadata,
+        _owner(),
+        Column("device", String, primary_key=True),
+        Column("label", LargeBinary, primary_key=True),
+        Column("model_id", String, primary_key=True),
+        _sealed(),
+    )
+
+
+# A decision reads the small template alone. The samples behind it are read when it changes.
+templates = _profile_table("keygait_templates")
+samples = _profile_table("keygait_samples")
+
+# Format 1's profiles wait here until a process that can run their model has converted them.
+unconverted = Table(
+    "keygait_unconverted",
     metadata,
     _owner(),
     Column("device", String, primary_key=True),
     Column("model_id", String, primary_key=True),
     _sealed(),
+    info={"sealed_as": "keygait_profiles"},
 )
 
+# The rows of one verified sample share a `turn`. Those of enrolled typing have none.
 fingerprints = Table(
     "keygait_fingerprints",
     metadata,
     _owner(),
     Column("fingerprint", BigInteger, primary_key=True, autoincrement=False),
+    Column("turn", BigInteger),
     sqlite_with_rowid=False,
 )
 
@@ -82,6 +108,25 @@ notes = Table(
     metadata,
     _owner(),
     Column("kind", String, primary_key=True),
+    Column("slot", LargeBinary, primary_key=True),
+    Column("expires_at", Double, nullable=False, index=True),
+    _sealed(),
+)
+
+decisions = Table(
+    "keygait_decisions",
+    metadata,
+    _owner(),
+    Column("at_us", BigInteger, primary_key=True, autoincrement=False, index=True),
+    Column("expires_at", Double, nullable=False, index=True),
+    _sealed(),
+    sqlite_with_rowid=False,
+)
+
+# What a retried enrolment is told after its person was erased. No column leads back to them.
+tombstones = Table(
+    "keygait_tombstones",
+    metadata,
     Column("slot", LargeBinary, primary_key=True),
     Column("expires_at", Double, nullable=False, index=True),
     _sealed(),

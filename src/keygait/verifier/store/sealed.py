@@ -4,8 +4,9 @@ import hashlib
 import os
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from keygait.verifier.store.location import Location
 from keygait.verifier.store.private_files import data_folder
 
 MAX_NAME = 1024
+_DIGEST_BYTES = 16
 _SECRET_ROW = {"id": 1}
 _SECRET = sa.select(schema.secret.c.sealed)
 # A rotation waits for every writer that has read the old key.
@@ -28,14 +30,17 @@ _HELD_SECRET = _SECRET.with_for_update(read=True)
 # More than an ordinary call writes, and random so that PostgreSQL cannot compress it.
 _TRIAL_BYTES = 48_000
 _SWEEP_SECONDS = 1
-_SWEEP = schema.notes.delete().where(
-    sa.tuple_(*schema.notes.primary_key).in_(
-        sa.select(*schema.notes.primary_key)
-        .where(schema.notes.c.expires_at < sa.bindparam("now"))
-        .limit(2000)
-        .with_for_update(skip_locked=True)
+_SWEEPS = [
+    table.delete().where(
+        sa.tuple_(*table.primary_key).in_(
+            sa.select(*table.primary_key)
+            .where(table.c.expires_at < sa.bindparam("now"))
+            .limit(2000)
+            .with_for_update(skip_locked=True)
+        )
     )
-)
+    for table in (schema.notes, schema.decisions, schema.tombstones)
+]
 
 Row = Mapping[Any, Any]
 
@@ -49,7 +54,9 @@ class Store:
         key_file: Location = None,
         create: bool = True,
         key: str | None = None,
+        clock: Callable[[], float] | None = None,
     ) -> None:
+        self._clock = clock
         self.database = Database(location)
         self.keys = find_keys(self.database, key_file, key)
         self._swept_at = 0.0
@@ -62,11 +69,14 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
+    def now(self) -> float:
+        return (self._clock or time.time)()
+
     def check(self, *, write: bool) -> None:
         """Raise unless the database answers, the key opens it and, with `write`, it has room."""
         write = write and not self.database.read_only
-        with self.database.transaction(write=write, flush=False) as connection:
-            self._confirm(connection.scalar(_SECRET))
+        with self.transaction(write=write, flush=False) as connection:
+            self.key_of(connection.scalar(_SECRET))
             if write:
                 # The row reaches the disk, although no other transaction ever sees it.
                 row = {"id": -secrets.randbits(30), "sealed": secrets.token_bytes(_TRIAL_BYTES)}
@@ -75,7 +85,9 @@ class Store:
 
     def digest(self, *parts: bytes) -> bytes:
         """A keyed hash, which says nothing about `parts` to someone without the key."""
-        return hashlib.blake2b(_joined(*parts), key=self._secret, digest_size=16).digest()
+        return hashlib.blake2b(
+            _joined(*parts), key=self._secret, digest_size=_DIGEST_BYTES
+        ).digest()
 
     def label(self, kind: str, text: object) -> bytes:
         """What stands for a name, or for another text of the caller's, in the database."""
@@ -87,7 +99,14 @@ class Store:
             raise KeygaitError(f"the {kind} is not valid Unicode") from None
 
     def current_key(self, connection: sa.Connection) -> bytes:
-        return key_id(self._confirm(connection.scalar(_HELD_SECRET)))
+        return self.key_of(connection.scalar(_HELD_SECRET))
+
+    def key_of(self, secret: bytes | None) -> bytes:
+        """The id of the current key, which is the one that seals the secret."""
+        # After a restore, names hashed with the earlier secret would never be found again.
+        if not secret or self.open(schema.secret, {"id": 1, "sealed": secret}) != self._secret:
+            raise StoreError(f"the store {self.database} was replaced while in use: restart")
+        return key_id(secret)
 
     def seal(self, key: bytes, table: sa.Table, row: Row, content: bytes) -> dict[str, Any]:
         """The row, with `content` encrypted and bound to its table and primary key."""
@@ -96,34 +115,35 @@ class Store:
     def open(self, table: sa.Table, row: Row) -> bytes:
         return self.keys.open(row["sealed"], _context(table, row))
 
+    def opener(self, table: sa.Table, *rest: bytes | str) -> Callable[[bytes, bytes], bytes]:
+        """A faster `open(person, sealed)`, for many rows that share the `rest` of their key."""
+        before = _joined(_binding(table)[0]) + _DIGEST_BYTES.to_bytes(4)
+        after, open_sealed = _joined(*map(_as_bytes, rest)), self.keys.open
+        return lambda person, sealed: open_sealed(sealed, before + person + after)
+
     @contextmanager
     def transaction(self, *, write: bool, flush: bool = True) -> Iterator[sa.Connection]:
-        """Writers also clear out expired notes, now and then."""
+        """Writers also clear out expired rows, now and then."""
         with self.database.transaction(write=write, flush=flush) as connection:
             yield connection
             # Last, so that this transaction never waits while it holds other people's rows.
-            if write and abs((now := time.time()) - self._swept_at) > _SWEEP_SECONDS:
+            if write and abs((now := self.now()) - self._swept_at) > _SWEEP_SECONDS:
                 self._swept_at = now
-                connection.execute(_SWEEP, {"now": now})
-
-    def _confirm(self, sealed: bytes | None) -> bytes:
-        """After a restore, names hashed with the earlier secret would never be found again."""
-        if (
-            not sealed
-            or self.open(schema.secret, {**_SECRET_ROW, "sealed": sealed}) != self._secret
-        ):
-            raise StoreError(f"the store {self.database} was replaced while in use: restart")
-        return sealed
+                for sweep in _SWEEPS:
+                    connection.execute(sweep, {"now": now})
 
     def _secret_row(self, create: bool) -> Row:
         sealed = found = None
         if self.database.file is None or self.database.file.exists():
             with self.database.transaction(write=False) as connection:
-                if (found := revision(connection)) == schema.REVISION:
+                if (found := revision(connection)) and found <= schema.REVISION:
                     sealed = connection.scalar(_SECRET)
         if found is None and not create:
             raise NoStoreError(f"there is no store at {self.database}")
-        if sealed is None:
+        if sealed is None or found != schema.REVISION:
+            if sealed:
+                # With the wrong key, the store must stay as it is.
+                self.open(schema.secret, {**_SECRET_ROW, "sealed": sealed})
             with self.database.setup() as connection:
                 if (sealed := connection.scalar(_SECRET)) is None:
                     key = self.keys.newest(create=True)
@@ -154,11 +174,20 @@ def find_keys(database: Database, key_file: Location, key: str | None = None) ->
     return KeyRing(data_folder() / "postgresql.key")
 
 
+@cache
+def _binding(table: sa.Table) -> tuple[bytes, list[str]]:
+    name = table.info.get("sealed_as", table.name)
+    return name.encode(), [column.name for column in table.primary_key]
+
+
 def _context(table: sa.Table, row: Row) -> bytes:
-    values = (row[column.name] for column in table.primary_key)
-    parts = (value if isinstance(value, bytes) else str(value).encode() for value in values)
-    return _joined(table.name.encode(), *parts)
+    name, columns = _binding(table)
+    return _joined(name, *[_as_bytes(row[column]) for column in columns])
+
+
+def _as_bytes(value: object) -> bytes:
+    return value if isinstance(value, bytes) else str(value).encode()
 
 
 def _joined(*parts: bytes) -> bytes:
-    return b"".join(len(part).to_bytes(4) + part for part in parts)
+    return b"".join([len(part).to_bytes(4) + part for part in parts])

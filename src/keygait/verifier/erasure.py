@@ -1,0 +1,92 @@
+"""Erase a person, or a part of what they have enrolled."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from keygait.errors import KeygaitError
+from keygait.keystrokes.familiarity import as_typed
+from keygait.keystrokes.sample import DEVICES, Device, Sample
+from keygait.verifier import answers, profiles
+from keygait.verifier.errors import DamagedStoreError
+from keygait.verifier.models import Models
+from keygait.verifier.profiles import Origin, Profile
+from keygait.verifier.replay import Fingerprints
+from keygait.verifier.store.record import Record
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to erase. Each field that is given narrows it, and with none it is the whole person."""
+
+    fixed_text: str | None = None
+    device: Device | None = None
+    sample: str | Sample | None = None
+    free_typing: bool = False
+
+    def __post_init__(self) -> None:
+        # A mistake here must not widen the erasure.
+        if self.fixed_text is not None and not (
+            isinstance(self.fixed_text, str) and self.fixed_text
+        ):
+            raise KeygaitError("fixed_text must be the label of a fixed text, such as 'password'")
+        if self.device is not None and self.device not in DEVICES:
+            raise KeygaitError(f"device must be one of {', '.join(DEVICES)}")
+        if self.sample is not None and not (isinstance(self.sample, str | Sample) and self.sample):
+            raise KeygaitError("sample must be a keygait.Sample, or the id of one")
+        if not isinstance(self.free_typing, bool) or (self.free_typing and self.fixed_text):
+            raise KeygaitError("erase either free typing or a fixed text, one at a time")
+
+    def covers(self, profile: Profile) -> bool:
+        any_text = self.fixed_text is None and not self.free_typing
+        return self.device in (None, profile.device) and (
+            any_text or profile.label == self.fixed_text
+        )
+
+    def sample_ids(self, key: bytes) -> set[str]:
+        if isinstance(self.sample, Sample):
+            identities = Fingerprints(as_typed(self.sample), key).identities
+            return set(map(profiles.sample_id, identities))
+        return {str(self.sample).lower()}
+
+
+def erase_person(record: Record) -> int:
+    """Return how many samples they had."""
+    samples = set()
+    with suppress(DamagedStoreError):
+        samples = {each for profile in profiles.load(record) for each in profile.sample_ids}
+    answers.leave_tombstones(record)
+    record.erase()
+    return len(samples)
+
+
+def erase_part(record: Record, models: Models, selection: Selection, key: bytes) -> int:
+    """Return how many samples lost a part or went whole. Their fingerprints stay."""
+    erased: set[str] = set()
+    for profile in profiles.load(record, selection.device):
+        if not selection.covers(profile):
+            if selection.fixed_text and not selection.sample:
+                profiles.stop_standing_in(record, profile)
+        elif selection.sample is None:
+            erased.update(profile.sample_ids)
+            profiles.drop(record, profile)
+        elif chosen := selection.sample_ids(key).intersection(profile.sample_ids):
+            erased |= chosen
+            _erase_samples(record, models, profile, chosen)
+    return len(erased)
+
+
+def _erase_samples(record: Record, models: Models, profile: Profile, chosen: set[str]) -> None:
+    # What was learned goes too, since the erased sample may be what let it in.
+    left = [
+        entry
+        for entry in profiles.load_entries(record, profile)
+        if not entry.learned and profiles.sample_id(entry.sample) not in chosen
+    ]
+    if not left:
+        profiles.drop(record, profile)
+        return
+    if profile.count >= profiles.ENOUGH_SAMPLES:
+        profile.origin |= Origin.FILLED
+    model = models.of(record.connection, profile.model_id, profile.device)
+    profile.streak = 0
+    profiles.save_entries(record, profile, left, model.scorer(profile.label))

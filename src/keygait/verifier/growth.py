@@ -1,0 +1,233 @@
+"""How profiles grow: by enrolment, by trusted matches, and by moving to another network."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from keygait.keystrokes.sample import DEVICES
+from keygait.model.judgement import MISALIGNED, Label
+from keygait.verifier import profiles, updates
+from keygait.verifier.attempt import Attempt, Part
+from keygait.verifier.enrolled import Enrolled, Trial, lines_up
+from keygait.verifier.errors import TooManySamplesError, UnusableSampleError
+from keygait.verifier.outcomes import Enrolment
+from keygait.verifier.profiles import ENOUGH_SAMPLES, Entry, Origin, Profile
+
+MAX_SAMPLES = 1000
+MAX_TEXTS = 32
+# More enrolment than this adds little, so a larger earlier profile need not be matched in full.
+_ENOUGH_TO_MOVE = 500
+
+Typed = tuple[Attempt, Part]
+
+
+def limit_samples(count: int) -> None:
+    if count > MAX_SAMPLES:
+        raise TooManySamplesError(
+            f"a person has at most {MAX_SAMPLES:,} samples for each kind of device and text: "
+            "enrol fewer, or forget the person to start again"
+        )
+
+
+def refuse_faults(attempts: Sequence[Attempt]) -> None:
+    for index, attempt in enumerate(attempts):
+        if problem := attempt.fault:
+            raise UnusableSampleError(problem.message, problem.code, index)
+
+
+def enrol(
+    enrolled: Enrolled, attempts: Sequence[Attempt], only: Collection[Label] | None = None
+) -> Enrolment:
+    """Enrol the usable parts that are not enrolled already, or those with `only` these labels."""
+    texts, skipped = _by_label(enrolled, attempts, only)
+    if len({*enrolled.texts, *texts} - {None}) > MAX_TEXTS:
+        raise TooManySamplesError(
+            f"a person has at most {MAX_TEXTS} fixed texts for each kind of device: forget one"
+        )
+    added: set[Attempt] = set()
+    for label, typed in texts.items():
+        added.update(_add(enrolled, label, typed, to_earlier=True))
+    for attempt in filter(added.__contains__, attempts):
+        attempt.remember_enrolled(enrolled.record)
+    if any(texts):
+        _retire_unlabelled(enrolled)
+    if added:
+        enrolled.record.mark_seen()
+    held = [enrolled.deciding(label) for label in texts]
+    code, reason = next((each.unfamiliar for each in attempts if each.unfamiliar), (None, None))
+    return Enrolment(
+        len(added),
+        len(attempts) - len(added),
+        min(profile.count for profile in held),
+        sum(profile.keystrokes for profile in held),
+        skipped,
+        any(attempt.scripted for attempt in attempts),
+        reason,
+        code,
+        tuple(profiles.sample_id(attempt.id) for attempt in attempts),
+    )
+
+
+def open_to_auto(
+    enrolled: Enrolled, attempt: Attempt, *, new_device: bool, new_text: bool
+) -> Collection[Label]:
+    """The labels that `auto` may enrol. With none, it verifies."""
+    everything = profiles.load(enrolled.record) if not new_device else []
+    own = [profile for each in enrolled.texts.values() for profile in each]
+    labels = [*attempt.parts, *attempt.faults]
+    if _is_filled(own):
+        young = [label for label in attempt.parts if not _is_filled(enrolled.texts.get(label, []))]
+        return young if new_text else []
+    others = ([each for each in everything if each.device == kind] for kind in DEVICES)
+    return [] if any(map(_is_filled, others)) else labels
+
+
+def follow(
+    enrolled: Enrolled, attempt: Attempt, trial: Trial, *, matched: bool, adapt: bool
+) -> None:
+    """After a decision, let a trusted match move the person over, or update their templates."""
+    judged = [trial.profiles[label] for label in trial.parts]
+    relabelling = trial.whole
+    moving = [
+        label
+        for label, part in attempt.parts.items()
+        if enrolled.has_thresholds(enrolled.current, label)
+        and _may_move(enrolled, part, relabelling=relabelling)
+    ]
+    learning = [each for each in judged if adapt and not relabelling and updates.may_learn(each)]
+    learning = [each for each in learning if each.label not in moving]
+    if not (moving or learning):
+        return
+    before = min(profile.streak for profile in judged)
+    streak, trusted = updates.weigh(trial, before) if matched else (0, False)
+    for profile in judged:
+        if profile.streak != streak:
+            profile.streak = streak
+            profiles.save(enrolled.record, profile)
+    if not trusted:
+        return
+    for label in moving:
+        _add(enrolled, label, [(attempt, attempt.parts[label])], to_earlier=False)
+    for profile in learning:
+        entry = _entry(enrolled, profile, attempt, attempt.parts[profile.label])
+        entries = updates.learn(
+            profiles.load_entries(enrolled.record, profile), entry, profile.label
+        )
+        _save(enrolled, profile, entries)
+    if relabelling and any(label and _is_filled(enrolled.texts[label]) for label in moving):
+        _retire_unlabelled(enrolled)
+
+
+def _may_move(enrolled: Enrolled, part: Part, *, relabelling: bool) -> bool:
+    if part.label not in enrolled.texts:
+        return relabelling and len(enrolled.texts) <= MAX_TEXTS
+    profile = enrolled.deciding(part.label)
+    behind = enrolled.model_of(profile) is not enrolled.current
+    return lines_up(profile, part) and (behind or (relabelling and part.label is not None))
+
+
+def _is_filled(own: Collection[Profile]) -> bool:
+    samples = {each for profile in own for each in profile.sample_ids[:ENOUGH_SAMPLES]}
+    return len(samples) >= ENOUGH_SAMPLES or any(each.origin & Origin.FILLED for each in own)
+
+
+def _by_label(
+    enrolled: Enrolled, attempts: Sequence[Attempt], only: Collection[Label] | None
+) -> tuple[dict[Label, list[Typed]], dict[str, str]]:
+    """The parts to enrol, and the codes of those to skip. A sample must have one to enrol."""
+    held = (enrolled.deciding(label) for label in enrolled.texts if label)
+    lengths = {profile.label: profile.keystrokes // profile.count for profile in held}
+    texts, skipped = defaultdict(list), {}
+    for index, attempt in enumerate(attempts):
+        offered = [part for part in attempt.parts.values() if only is None or part.label in only]
+        odd = [
+            part
+            for part in offered
+            if part.label and lengths.setdefault(part.label, len(part.sample)) != len(part.sample)
+        ]
+        if len(odd) == len(offered):
+            label = odd[0].label
+            raise UnusableSampleError(
+                f"this entry of {label!r} has {len(odd[0].sample)} keystrokes, and the others have "
+                f"{lengths[label]}. If the text has changed, forget that fixed text first",
+                MISALIGNED.code,
+                index,
+            )
+        skipped |= attempt.skipped([(part.label, MISALIGNED.code) for part in odd])
+        for part in offered:
+            if part not in odd:
+                texts[part.label].append((attempt, part))
+    return texts, skipped
+
+
+def _add(
+    enrolled: Enrolled, label: Label, typed: Sequence[Typed], *, to_earlier: bool
+) -> list[Attempt]:
+    """Add what is new to the current profile and, if asked, to an earlier one that decides."""
+    record, model_id = enrolled.record, enrolled.current.id_for(enrolled.device)
+    own = enrolled.texts.get(label, [])
+    entries = {profile: profiles.load_entries(record, profile) for profile in own}
+    known = {each.identity for held in entries.values() for each in held if not each.learned}
+    new = []
+    for attempt, part in typed:
+        if known.isdisjoint(part.fingerprints.identities):
+            known.add(part.fingerprints.identities[0])
+            new.append((attempt, part))
+    if not new:
+        return []
+    growing = [enrolled.deciding(label)] if own and to_earlier else []
+    if not (current := next((each for each in own if each.model_id == model_id), None)):
+        enrolled.models.keep(record.connection, enrolled.current, enrolled.device)
+        current = Profile(enrolled.device, label, model_id)
+        current.origin = max((each.origin & Origin.BEFORE_LABELS for each in own), default=0)
+        enrolled.texts[label], entries[current] = [*own, current], []
+    growing += [current] * (current not in growing)
+    for profile in growing:
+        added = [_entry(enrolled, profile, *each) for each in new]
+        # A sample that an update brought in may be enrolled later.
+        again = {entry.identity for entry in added}
+        held = [*(each for each in entries[profile] if each.identity not in again), *added]
+        # A fixed text is typed for years and its template follows the latest entries.
+        entries[profile] = held[-MAX_SAMPLES:] if label else held
+        limit_samples(sum(not each.learned for each in entries[profile]))
+    if _has_caught_up(enrolled, current, entries):
+        earlier = [profile for profile in entries if profile is not current]
+        current.origin |= Origin.FILLED if _is_filled(earlier) else 0
+        for profile in earlier:
+            profiles.drop(record, profile)
+        enrolled.texts[label] = growing = [current]
+    for profile in growing:
+        _save(enrolled, profile, entries[profile])
+    return [attempt for attempt, _ in new]
+
+
+def _has_caught_up(
+    enrolled: Enrolled, current: Profile, entries: dict[Profile, list[Entry]]
+) -> bool:
+    earlier = [profile for profile in entries if profile is not current]
+    if not enrolled.has_thresholds(enrolled.current, current.label) and any(
+        enrolled.has_thresholds(enrolled.model_of(each), current.label) for each in earlier
+    ):
+        return False
+    shared = {entry.identity for entry in entries[current]}
+    left_behind = (
+        sum(entry.keystrokes for entry in entries[each] if entry.identity not in shared)
+        for each in earlier
+    )
+    needed = min(max(left_behind, default=0), _ENOUGH_TO_MOVE)
+    return sum(entry.keystrokes for entry in entries[current]) >= needed
+
+
+def _retire_unlabelled(enrolled: Enrolled) -> None:
+    for profile in enrolled.texts.get(None, []):
+        profiles.stop_standing_in(enrolled.record, profile)
+
+
+def _entry(enrolled: Enrolled, profile: Profile, attempt: Attempt, part: Part) -> Entry:
+    kept, identity = part.kept(enrolled.model_of(profile)), part.fingerprints.identities[0]
+    keystrokes = len(part.sample) if part.label else kept.keystrokes
+    return Entry(kept.to_bytes(), enrolled.record.now, identity, attempt.id, keystrokes, part.pace)
+
+
+def _save(enrolled: Enrolled, profile: Profile, entries: Sequence[Entry]) -> None:
+    scorer = enrolled.model_of(profile).scorer(profile.label)
+    profiles.save_entries(enrolled.record, profile, entries, scorer)
