@@ -9,7 +9,7 @@ services:
         condition: service_healthy
     # Plain HTTP, so only this machine can reach it. Put a proxy with TLS in front.
     ports:
-      - 127.0.0.1:8000:8000
+      - 127.0.0.1:${KEYGAIT_PUBLISHED_PORT:-8000}:8000
     environment:
       KEYGAIT_DB: postgresql://keygait@postgres/keygait
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}

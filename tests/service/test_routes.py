@@ -25,7 +25,8 @@ def client(verifier, open_verifier):
 def test_a_persons_whole_life(client):
     for sample in enrolment():
         enrolled = post(client, "bob/samples", sample)
-    assert enrolled.json() == {"added": 1, "duplicates": 0, "samples": 5, "keystrokes": 300}
+    counts = {"added": 1, "duplicates": 0, "samples": 5, "keystrokes": 300}
+    assert enrolled.json().items() >= counts.items()
     answers = [post(client, "bob/verify", each) for each in (PROBE, typing(STRANGER, 0), PROBE)]
     assert [answer.status_code for answer in answers] == [200] * 3
     match, no_match, replay = (answer.json() for answer in answers)
@@ -184,12 +185,13 @@ def test_a_route_that_can_change_anything_refuses_what_it_does_not_know(client, 
     writing = [(method, path) for method, path in operations(client) if method != "get"]
     assert len(writing) > 7
     for method, path in writing:
-        for query in ("device=touch", "device", "fmr=0.01&fmr=0.1"):
+        for query in ("devices=touch", "all", "fmr=0.01&fmr=0.1"):
             answer = client.request(method, f"{filled(path)}?{query}", json=PROBE.to_dict())
             assert answer.status_code == 422, path
             assert "parameter" in answer.json()["message"]
         if method == "delete":
             assert client.request(method, filled(path), json={"device": "touch"}).status_code == 422
+    assert client.delete("/v1/people/ann?device=touch").status_code == 422
     assert contents(url) == before
     assert client.get("/v1/people/ann?cache=1").is_success
     assert client.post("/v1/people/ann/unlock", json={}).is_success

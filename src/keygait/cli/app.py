@@ -18,6 +18,7 @@ from keygait.cli import (
     people,
     prepare,
     serve,
+    simulate,
     store,
     train,
 )
@@ -45,6 +46,7 @@ for module in (
     people,
     store,
     serve,
+    simulate,
     prepare,
     train,
     models,

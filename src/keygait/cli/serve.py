@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from keygait.cli.options import Adapt, Bundle, Database, KeyFile, Throttle
+from keygait.cli.options import Adapt, Bundle, Database, Fmr, HistoryDays, KeyFile, Shadow, Throttle
 
 commands = typer.Typer()
 
@@ -28,10 +28,7 @@ def serve(
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
-    fmr: Annotated[
-        float | None,
-        typer.Option(help="For requests that name no rate. Default: KEYGAIT_FMR, or 0.01."),
-    ] = None,
+    fmr: Fmr = None,
     throttle: Throttle = None,
     adapt: Adapt = None,
     watch_idle_seconds: Annotated[
@@ -40,6 +37,8 @@ def serve(
             help="When an idle watch expires. Default: KEYGAIT_WATCH_IDLE_SECONDS, or 1800."
         ),
     ] = None,
+    history_days: HistoryDays = None,
+    shadow: Shadow = None,
     log_format: Annotated[
         Literal["text", "json"] | None, typer.Option(help="Default: KEYGAIT_LOG_FORMAT, or text.")
     ] = None,
@@ -50,14 +49,19 @@ def serve(
 
     settings = ServiceSettings.read(host=host, port=port, workers=workers, log_format=log_format)
     deciding = DecisionSettings.read(
-        fmr=fmr, throttle=throttle, adapt=adapt, watch_idle_seconds=watch_idle_seconds
+        fmr=fmr,
+        throttle=throttle,
+        adapt=adapt,
+        watch_idle_seconds=watch_idle_seconds,
+        history_days=history_days,
+        shadow=shadow,
     )
     keys, file = server.find_keys(settings)
     if file:
         notice = f"KEYGAIT_API_KEY is not set, so the API key is the one in {file}"
         print(logs.line(notice, settings.log_format), flush=True)
     store = {"url": db, "model": model, "key_file": key_file}
-    verifier = store | deciding.model_dump(exclude={"fmr", "history_days", "shadow"})
+    verifier = store | deciding.model_dump(exclude={"fmr"})
     server.serve(server.Plan(verifier, keys | {"fmr": deciding.fmr}), settings)
 
 

@@ -13,14 +13,16 @@ from keygait.service.shapes import (
     SAMPLE_BODY,
     AutoEnrolment,
     AutoResult,
+    DecisionId,
     Fmr,
     IdempotencyKey,
     Name,
+    Outcome,
     WatchEnd,
     WatchId,
     examples,
 )
-from keygait.verifier import Candidate, Enrolment, Result, WatchResult
+from keygait.verifier import Candidate, Enrolment, PastDecision, Result, WatchResult
 
 routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
 
@@ -75,6 +77,9 @@ async def auto(
     new_device: Annotated[
         bool, Query(description="Enrol this kind of device although the other kind is enrolled.")
     ] = False,
+    new_text: Annotated[
+        bool, Query(description="Enrol this text although another of the person's is enrolled.")
+    ] = False,
     idempotency_key: IdempotencyKey = None,
 ) -> AutoEnrolment | AutoResult:
     """Enrol until the person has five samples, and from then on verify. `action` says which."""
@@ -85,6 +90,7 @@ async def auto(
         sample,
         fmr or backend.fmr,
         new_device=new_device,
+        new_text=new_text,
         idempotency_key=idempotency_key,
     )
     answer = await backend.weigh(sample, call)
@@ -118,6 +124,16 @@ async def watch(
 async def end_watch(backend: Decide, name: Name, id: WatchId) -> WatchEnd:
     """End a continuous check, and lower its alarm."""
     return WatchEnd(await backend.run(backend.verifier.end_watch, name, id))
+
+
+@routes.post("/people/{name}/history/{id}/outcome", responses=examples("reported") | refusals(404))
+async def report_outcome(
+    backend: Decide, name: Name, id: DecisionId, outcome: Outcome
+) -> PastDecision:
+    """Say what happened after a decision, such as a passed second factor."""
+    reported = await backend.run(backend.verifier.report, name, id, outcome)
+    backend.monitor.count_outcome(reported)
+    return reported
 
 
 @routes.post("/identify", openapi_extra=SAMPLE_BODY, responses=examples("found") | refusals(413))

@@ -14,7 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keygait.keystrokes.sample import Device
-from keygait.verifier import Enrolment, Result, WatchResult
+from keygait.verifier import Enrolment, PastDecision, Result, WatchResult
 
 # prometheus_client's own setting: workers that share this folder report as one.
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -52,6 +52,15 @@ class Monitor:
             ["device", "alarm", "code"],
             registry=registry,
         )
+        self._outcomes = Counter(
+            "keygait_outcomes",
+            "What applications reported after decisions.",
+            ["decision", "outcome"],
+            registry=registry,
+        )
+
+    def count_outcome(self, reported: PastDecision) -> None:
+        self._outcomes.labels(reported.decision, reported.outcome).inc()
 
     def count(self, device: Device, answer: Enrolment | Result | WatchResult) -> None:
         if isinstance(answer, Enrolment):

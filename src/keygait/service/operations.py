@@ -28,6 +28,8 @@ class Health:
     model: str
     revision: str
     fmr: float
+    shadow: bool
+    history_days: float
     thresholds: list[Thresholds]
 
 
@@ -43,6 +45,8 @@ async def health(request: Request) -> Health:
         verifier.model.id,
         verifier.model.revision,
         backend.fmr,
+        verifier.shadow,
+        verifier.history_days or 0,
         backend.thresholds,
     )
 

@@ -15,6 +15,7 @@ from keygait.verifier.errors import (
     IdempotencyConflictError,
     StoreError,
     ThrottledError,
+    UnknownDecisionError,
     UnknownPersonError,
 )
 
@@ -48,6 +49,7 @@ _STATUSES = {
     UnauthorizedError: 401,
     ForbiddenError: 403,
     UnknownPersonError: 404,
+    UnknownDecisionError: 404,
     IdempotencyConflictError: 409,
     BodyTooLargeError: 413,
     ThrottledError: 429,
@@ -60,7 +62,8 @@ _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
 _DESCRIPTIONS = {
     401: "`unauthorized`: the bearer key is missing or wrong.",
     403: "`forbidden`: the key lacks the role that this route needs.",
-    404: "`unknown_person`: nobody is enrolled under the name.",
+    404: "`unknown_person`: nobody is enrolled under the name. "
+    "`unknown_decision`: their history has no such id.",
     409: "`idempotency_conflict`: the idempotency key was used for another request.",
     413: "`body_too_large`: the body is over the limit.",
     422: "`invalid_sample`, `invalid_input` or `unsupported_fmr`: the request is malformed. "
@@ -78,24 +81,29 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": _DESCRIPTIONS[status]} for status in statuses}
 
 
+def explain(error: KeygaitError) -> tuple[int, Problem, dict[str, str]]:
+    """The status, the body and the headers that answer an error."""
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    message, headers = str(error), {}
+    if isinstance(error, ThrottledError):
+        headers["Retry-After"] = str(error.retry_after)
+    elif isinstance(error, UnauthorizedError):
+        headers["WWW-Authenticate"] = "Bearer"
+    elif isinstance(error, BusyError):
+        headers["Retry-After"] = "10"
+    elif isinstance(error, StoreError):
+        # The cause names hosts and paths, and /healthz answers anyone.
+        _log.error("%s", error)
+        message = "the store cannot be used: the service's log says why"
+    return status, Problem(error.code, message), headers
+
+
 def explain_errors(app: FastAPI) -> None:
     """Answer every refusal with a `Problem`."""
 
     @app.exception_handler(KeygaitError)
     async def refused(_: Request, error: KeygaitError) -> JSONResponse:
-        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
-        message, headers = str(error), {}
-        if isinstance(error, ThrottledError):
-            headers["Retry-After"] = str(error.retry_after)
-        elif isinstance(error, UnauthorizedError):
-            headers["WWW-Authenticate"] = "Bearer"
-        elif isinstance(error, BusyError):
-            headers["Retry-After"] = "10"
-        elif isinstance(error, StoreError):
-            # The cause names hosts and paths, and /healthz answers anyone.
-            _log.error("%s", error)
-            message = "the store cannot be used: the service's log says why"
-        return _answer(status, Problem(error.code, message), headers)
+        return _answer(*explain(error))
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> JSONResponse:

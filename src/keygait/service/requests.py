@@ -1,6 +1,7 @@
 """Read a request's body and names, whatever they hold."""
 
 import asyncio
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Annotated
@@ -24,15 +25,28 @@ _LONG_BODY_BYTES = 2**16
 _long_bodies = ThreadPoolExecutor(1, "keygait-parse")
 
 
-async def read_body(request: Request) -> bytes:
+def read_query(request: Request, known: Sequence[str], *, strict: bool) -> dict[str, str]:
+    """A parameter that was ignored could widen an erasure, or leave a laxer rate in force."""
+    given: dict[str, str] = {}
+    for name, value in request.query_params.multi_items() if request.scope["query_string"] else ():
+        if name in known and name not in given:
+            given[name] = value
+        elif strict:
+            fault = "is given twice" if name in known else "is unknown"
+            takes = ", ".join(known) or "none"
+            raise KeygaitError(f"the parameter {name[:40]!r} {fault}: this route takes {takes}")
+    return given
+
+
+async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     body = bytearray()
     # `int` refuses thousands of digits, even if they are leading zeros.
     with suppress(ValueError):
-        _limit_size(float(request.headers.get("content-length", 0)))
+        _limit_size(float(request.headers.get("content-length", 0)), limit)
     try:
         async for chunk in request.stream():
             body += chunk
-            _limit_size(len(body))
+            _limit_size(len(body), limit)
     except ClientDisconnect:
         raise KeygaitError("the body was cut off") from None
     return bytes(body)
@@ -52,9 +66,9 @@ def _parse(body: bytes) -> Sample:
     return Sample.from_json(body)
 
 
-def _limit_size(size: float) -> None:
-    if size > MAX_BODY_BYTES:
-        raise BodyTooLargeError(f"the body is larger than {MAX_BODY_BYTES // 2**20} MB")
+def _limit_size(size: float, limit: int) -> None:
+    if size > limit:
+        raise BodyTooLargeError(f"the body is larger than {limit:,} bytes")
 
 
 class KeepEscapes:

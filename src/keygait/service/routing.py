@@ -18,7 +18,7 @@ from pydantic import TypeAdapter, ValidationError, create_model
 from keygait.errors import KeygaitError, describe_problems
 from keygait.service.access import Role, bearer_key
 from keygait.service.backend import Backend
-from keygait.service.requests import read_body
+from keygait.service.requests import read_body, read_query
 
 _bearer = HTTPBearer(description="An API key with the role that the route names.")
 
@@ -51,7 +51,9 @@ class _KeyedRoute(APIRoute):
             # First, so that no body is read for a stranger.
             backend.keys.require(role, bearer_key(request.headers.get("authorization", "")))
             strict = request.method != "GET"
-            given: dict[str, Any] = _query(request, queries, strict=strict) | request.path_params
+            given: dict[str, Any] = (
+                read_query(request, queries, strict=strict) | request.path_params
+            )
             for name in headers:
                 given[name] = request.headers.get(name.replace("_", "-"))
             try:
@@ -68,19 +70,6 @@ class _KeyedRoute(APIRoute):
             return Response(answers.dump_json(answer), media_type="application/json")
 
         return handle
-
-
-def _query(request: Request, known: list[str], *, strict: bool) -> dict[str, str]:
-    """A parameter that was ignored could widen an erasure, or leave a laxer rate in force."""
-    given: dict[str, str] = {}
-    for name, value in request.query_params.multi_items() if request.scope["query_string"] else ():
-        if name in known and name not in given:
-            given[name] = value
-        elif strict:
-            fault = "is given twice" if name in known else "is unknown"
-            takes = ", ".join(known) or "none"
-            raise KeygaitError(f"the parameter {name[:40]!r} {fault}: this route takes {takes}")
-    return given
 
 
 keyed_router = partial(APIRouter, route_class=_KeyedRoute)

@@ -1,6 +1,6 @@
 """The parameters and bodies of the routes, as OpenAPI describes them."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import Header, Path, Query
@@ -8,12 +8,27 @@ from pydantic import TypeAdapter
 
 from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES, MAX_LABEL_LENGTH
 from keygait.service.requests import Segment
-from keygait.verifier import Candidate, Decision, Enrolment, Erasure, Person, Result, WatchResult
+from keygait.verifier import (
+    Candidate,
+    Decision,
+    Enrolment,
+    Erasure,
+    PastDecision,
+    Person,
+    ProfileSummary,
+    Result,
+    WatchResult,
+)
 from keygait.verifier.store.sealed import MAX_NAME
 
 _TEXT = f"Any text of up to {MAX_NAME:,} characters, percent-encoded."
 Name = Annotated[Segment, Path(description=f"An opaque id. {_TEXT}", examples=["user-1"])]
 WatchId = Annotated[Segment, Path(description=f"Names a session. {_TEXT}", examples=["session-1"])]
+DecisionId = Annotated[Segment, Path(description="The `id` in the decision's answer.")]
+Outcome = Annotated[
+    Literal["passed", "failed", "abandoned", "fraud"],
+    Query(description="How another check ended, or `fraud` if it proved to be someone else."),
+]
 IdempotencyKey = Annotated[
     str | None,
     Header(description="A retry with the same key, within an hour, gets the first answer."),
@@ -69,7 +84,11 @@ _SAMPLE_SCHEMA = {
         "keys": _column(
             "Its browser keyCode, or null.", ["integer", "null"], minimum=0, maximum=255
         ),
-        "device": {"enum": list(DEVICES), "default": "physical"},
+        "device": {
+            "enum": list(DEVICES),
+            "default": "physical",
+            "description": "`physical`, the default, or `touch`.",
+        },
         "fixed_text": {
             "description": "Names a text that is typed the same way each time, such as "
             "`password`. One label, or one for each keystroke with null for free typing.",
@@ -102,9 +121,28 @@ SAMPLE_BODY = {
     }
 }
 
-_ENROLLED = Enrolment(added=1, duplicates=0, samples=3, keystrokes=162)
+_MODEL, _SAMPLE_ID, _TIME = "5f0c1b7e9a2d4c68", "9b1e44c07d3a52f6", "2026-03-02T09:14:05+00:00"
+_ENROLLED = Enrolment(added=1, duplicates=0, samples=1, keystrokes=54, sample_ids=(_SAMPLE_ID,))
 _MATCH = Result(Decision.MATCH, 4.1, 1.6, fmr=0.01)
 _SHORT = "too few keystrokes: 5, and 15 are needed"
+_PAST = PastDecision(
+    id="064c06f3a1b2c47e19d05a",
+    time=_TIME,
+    call="verify",
+    decision=Decision.NO_MATCH,
+    score=-0.8,
+    threshold=1.6,
+    fmr=0.01,
+    model=_MODEL,
+    code=None,
+    reason=None,
+    hints=("slower_than_usual",),
+    device="physical",
+    fixed_text=("password",),
+    keystrokes=12,
+    scripted=False,
+    shadow=False,
+)
 _EXAMPLES: dict[str, Any] = {
     "enrolled": _ENROLLED,
     "match": _MATCH,
@@ -117,11 +155,15 @@ _EXAMPLES: dict[str, Any] = {
     "ended": WatchEnd(True),
     "person": Person(
         "user-1",
-        samples={"physical": 3, "touch": 0},
-        keystrokes={"physical": 162, "touch": 0},
-        models={"physical": "5f0c1b7e9a2d4c68"},
+        samples={"physical": 1, "touch": 0},
+        keystrokes={"physical": 54, "touch": 0},
+        models={"physical": _MODEL},
         failures=0,
+        last_seen=_TIME,
+        profiles=(ProfileSummary("physical", None, _MODEL, 1, 54, (_SAMPLE_ID,)),),
     ),
+    "history": [_PAST],
+    "reported": replace(_PAST, outcome="passed", outcome_time=_TIME),
     "erased": Erasure(3),
     "found": [Candidate("user-1", Decision.MATCH, 4.1, 1.6)],
 }

@@ -1,0 +1,25 @@
+"""Retake the console's pictures in docs/images: `python -m examples.console_screenshots`."""
+
+from pathlib import Path
+
+from examples.drive_browser import chromium, serving
+from keygait import Verifier
+from keygait.service.app import create_app
+from keygait.service.console import traffic
+
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
+PAGES = {"console": "", "console-person": f"/person?name={traffic.name_of(traffic.ATTACKED)}"}
+
+if __name__ == "__main__":
+    clock = traffic.Clock()
+    with Verifier("sqlite://", throttle=True, history_days=90, clock=clock) as verifier:
+        traffic.simulate(verifier, clock, people=90)
+        with serving(create_app(verifier, "key", simulated=True)) as url, chromium() as browser:
+            page = browser.new_page(
+                viewport={"width": 1240, "height": 940},
+                extra_http_headers={"Authorization": "Bearer key"},
+            )
+            for name, path in PAGES.items():
+                page.goto(f"{url}/console{path}")
+                page.screenshot(path=IMAGES / f"{name}.png")
+                print(IMAGES / f"{name}.png")
