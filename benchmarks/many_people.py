@@ -34,7 +34,7 @@ def fill(url: str, key_file: Path, people: int) -> None:
         with store.transaction(write=False) as connection:
             rows = {
                 table: connection.execute(table.select()).mappings().one()
-                for table in (schema.profiles, schema.notes)
+                for table in (schema.templates, schema.samples, schema.notes)
             }
         # In the order of the indexes, which is many times as fast.
         crowd = sorted((store.label("name", str(name)), name) for name in range(1, people))
@@ -50,8 +50,9 @@ def _copy(
     crowd: list[tuple[bytes, int]],
 ) -> None:
     key, people, marks = store.current_key(connection), schema.people, schema.fingerprints
+    fresh = {"failures": 0, "seen_at": time.time(), "remembered": 0}
     rows = [
-        store.seal(key, people, {"person": person, "failures": 0}, str(name).encode())
+        store.seal(key, people, {"person": person, **fresh}, str(name).encode())
         for person, name in crowd
     ]
     connection.execute(people.insert(), rows)
@@ -59,8 +60,8 @@ def _copy(
         row, content = dict(original), store.open(table, original)
         rows = [store.seal(key, table, row | {"person": person}, content) for person, _ in crowd]
         connection.execute(table.insert(), rows)
-    first = originals[schema.profiles]["person"]
-    pairs = sa.select(people.c.person, marks.c.fingerprint).join(marks, marks.c.person == first)
+    first = originals[schema.templates]["person"]
+    pairs = sa.select(people.c.person, marks.c.fingerprint, marks.c.turn).join(marks, marks.c.person == first)
     theirs = pairs.where(
         people.c.person.between(crowd[0][0], crowd[-1][0]), people.c.person != first
     )

@@ -50,7 +50,7 @@ class Attempt:
     def __init__(self, model: Model, sample: Sample, key: bytes) -> None:
         self.sample = sample = as_typed(require_sample(sample))
         self.device, self._key = sample.device, key
-        self.scripted = model.scripted(sample)
+        self.scripted = bool(model.scripted(sample))
         self.parts: dict[Label, Part] = {}
         self.faults: dict[Label, Fault] = {}
         typed = sample.parts()
