@@ -86,7 +86,7 @@ def fit_calibration(
         terms.append(np.concatenate(impostor[-len(setting) :])[:, CONDITIONS:].mean(0))
 
     basis = np.eye(2 * CONDITIONS) if prior is None else np.c_[prior.slope + prior.offset]
-    fitted, constant = fit_logistic(*(np.concatenate(side) @ basis for side in (genuine, impostor)))
+    fitted, constant = fit_logistic(np.vstack(genuine) @ basis, np.vstack(impostor) @ basis)
     weights = basis @ fitted
     weights[CONDITIONS] += constant
     expected = np.zeros(CONDITIONS) if prior is None else np.array(prior.tail)
