@@ -61,7 +61,9 @@ def _copy(
         rows = [store.seal(key, table, row | {"person": person}, content) for person, _ in crowd]
         connection.execute(table.insert(), rows)
     first = originals[schema.templates]["person"]
-    pairs = sa.select(people.c.person, marks.c.fingerprint, marks.c.turn).join(marks, marks.c.person == first)
+    pairs = sa.select(people.c.person, marks.c.fingerprint, marks.c.turn).join(
+        marks, marks.c.person == first
+    )
     theirs = pairs.where(
         people.c.person.between(crowd[0][0], crowd[-1][0]), people.c.person != first
     )

@@ -168,6 +168,12 @@ def test_the_report_is_sorted_and_names_the_best(compare):
     assert "Its lead over twin is not significant, allowing for the 3 pairs" in done.stdout
 
 
+def test_no_errors_in_ten_trials_is_not_a_rate_of_zero(compare):
+    assert compare("bundled", "--set", "data.test_people=2").returncode == 0
+    figures = report()["systems"]["bundled"]
+    assert figures["far"]["high"] >= 0.3 <= figures["frr"]["high"]
+
+
 def test_five_people_support_no_verdict(compare):
     far = f"systems.far={{system='{TEMPO}', sign=1}}"
     done = compare(TEMPO, "far", "--set", far, "--set", "data.test_people=5")

@@ -1,6 +1,5 @@
 """Read a recipe: a TOML file that says what to train, on which tables, and for how long."""
 
-import csv
 import os
 import re
 import tomllib
@@ -66,7 +65,7 @@ def _override(fields: dict[str, Any], override: str) -> None:
     if not equals:
         raise KeygaitError(f"expected FIELD=VALUE, such as schedule.steps=100; got {override!r}")
     # As in TOML, quotes let a name hold a dot: systems."mine.py:Class".size=3.
-    *tables, last = next(csv.reader([name.strip()], delimiter=".")) or [""]
+    *tables, last = [part.strip('"') for part in re.findall(r'"[^"]*"|[^.]+', name.strip())] or [""]
     for table in tables:
         fields = fields.setdefault(table, {})
         if not isinstance(fields, dict):

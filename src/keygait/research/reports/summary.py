@@ -13,7 +13,14 @@ from keygait import metrics
 from keygait.research.protocols.trials import Trials
 from keygait.research.study.outcome import Outcome
 from keygait.research.study.results import Results
-from keygait.research.study.significance import LEVEL, Errors, Estimate, holm, people_needed
+from keygait.research.study.significance import (
+    LEVEL,
+    Errors,
+    Estimate,
+    holm,
+    never_certain,
+    people_needed,
+)
 
 FORMAT = 1
 _OPPOSITES = {"better": "worse", "worse": "better", "not shown": "not shown"}
@@ -81,13 +88,17 @@ class Row:
         """Means over the seeds. The threshold is the first seed's, and failures are summed."""
         seeds = pl.DataFrame(map(_figures, self.dev, self.measured))
         eer = np.mean([own.facts.eer for own in self.measured], axis=0)
+        genuine, impostor = (side.size for side in self.measured[0].scores)
+        rates = {
+            "far": (Estimate.of(self.far).interval(), impostor),
+            "frr": (Estimate.of(self.frr).interval(), genuine),
+            "hter": (Estimate.of(self.hter).interval(), 2 * genuine),
+            "eer": (metrics.Interval(*eer.tolist()), 2 * genuine),
+        }
         every = (*self.dev, *self.measured)
         return {
             "threshold": self.decided[0][2],
-            "far": Estimate.of(self.far).interval()._asdict(),
-            "frr": Estimate.of(self.frr).interval()._asdict(),
-            "hter": Estimate.of(self.hter).interval()._asdict(),
-            "eer": metrics.Interval(*eer.tolist())._asdict(),
+            **{name: never_certain(*rate)._asdict() for name, rate in rates.items()},
             **seeds.mean().row(0, named=True),
             "failed_trials": sum(own.failed_trials for own in self.measured),
             "failed_dev_trials": sum(own.failed_trials for own in self.dev),

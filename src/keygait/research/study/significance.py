@@ -75,6 +75,11 @@ class Estimate(NamedTuple):
         return max(float(chance), least_p_value(self.people))
 
 
+def never_certain(rate: Interval, trials: int) -> Interval:
+    """Seeing no error in some trials does not show a rate of zero: the rule of three bounds it."""
+    return rate._replace(high=max(rate.high, min(3 / trials, 1.0)))
+
+
 def least_p_value(people: int) -> float:
     """The chance that everyone favours the same system by luck. No result is surer than that."""
     return 2.0 ** (1 - people)

@@ -18,7 +18,7 @@ from keygait.research.paper.protocol import Embedded
 from keygait.research.protocols.groups import hold_out
 from keygait.research.protocols.runner import run_trials
 from keygait.research.protocols.trials import Population, make_trials
-from keygait.research.study.significance import Estimate
+from keygait.research.study.significance import Estimate, never_certain
 from keygait.scoring.embedding import pool
 
 ENROLMENTS = 5
@@ -102,6 +102,4 @@ class _Decisions:
 
 
 def _rate(mistakes: NDArray[np.bool_]) -> dict[str, float]:
-    """Seeing no mistake does not show a rate of zero: the rule of three bounds it."""
-    rate = Estimate.of(mistakes.mean(axis=1)).interval()
-    return rate._replace(high=max(rate.high, min(3 / mistakes.size, 1)))._asdict()
+    return never_certain(Estimate.of(mistakes.mean(axis=1)).interval(), mistakes.size)._asdict()
