@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from keygait.cli import (
+    audit,
     compare,
     decisions,
     demo,
@@ -49,6 +50,7 @@ for module in (
     simulate,
     prepare,
     train,
+    audit,
     models,
     evaluate,
     paper,

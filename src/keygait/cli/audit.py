@@ -1,11 +1,11 @@
 """Measure the real error rates among the people in a store."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from keygait.cli.options import AsJson, Bundle, Database, KeyFile
+from keygait.cli.options import AsJson, Bundle, Database, Fmr, KeyFile
 from keygait.cli.output import percent, print_json, print_table, printable
 
 if TYPE_CHECKING:
@@ -17,10 +17,7 @@ commands = typer.Typer()
 @commands.command()
 def audit(
     db: Database = None,
-    fmr: Annotated[
-        float | None,
-        typer.Option(help="The false match rate asked. Default: KEYGAIT_FMR, or 0.01."),
-    ] = None,
+    fmr: Fmr = None,
     model: Bundle = None,
     key_file: KeyFile = None,
     as_json: AsJson = False,

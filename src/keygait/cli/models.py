@@ -54,11 +54,10 @@ def calibrate(
 
     check_destination(out)
     base = load_model(model)
-    notes: list[str] = []
-    fit = SiteFit(base, adaptation)
     if table is None:
-        _add_store(fit, db, key_file, device)
+        base, fit, notes = _fit_store(base, model is None, db, key_file, device, adaptation)
     else:
+        fit = SiteFit(base, adaptation)
         site, notes = _read_site(table, device or "physical", where)
         people, cohort = kept_people(base, site.people, fixed_text)
         fit.add(people, device or "physical", cohort)
@@ -100,15 +99,30 @@ def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[S
     return site, [f"Left out {count:,} {what}." for what, count in counts.items() if count]
 
 
-def _add_store(
-    fit: "SiteFit", db: str | None, key_file: Path | None, device: Device | None
-) -> None:
+def _fit_store(
+    base: "Model",
+    or_earlier: bool,
+    db: str | None,
+    key_file: Path | None,
+    device: Device | None,
+    adapt: bool,
+) -> "tuple[Model, SiteFit, list[str]]":
+    """With `or_earlier`, people who have not yet moved to `base` get their own model refitted."""
     from keygait.model.recalibration import MOST_PEOPLE
+    from keygait.model.site import SiteFit
     from keygait.verifier import Verifier
 
-    with Verifier(db, fit.model, key_file=key_file, create=False) as verifier:
-        for kind in [device] if device else DEVICES:
-            fit.add([{None: own} for own in verifier.population(kind, MOST_PEOPLE)], kind)
+    devices, fits = [device] if device else DEVICES, []
+    with Verifier(db, base, key_file=key_file, create=False) as verifier:
+        earlier = [each for kind in devices for each in verifier.enrolled_models(kind)]
+        for model in dict.fromkeys([base, *earlier * or_earlier]):
+            fits.append(fit := SiteFit(model, adapt))
+            for kind in devices:
+                fit.add(verifier.population_by_text(kind, MOST_PEOPLE, model), kind)
+            if fit.changes:
+                note = f"Most people are still under the earlier model {model.id}, so it was used."
+                return model, fit, [] if model is base else [note]
+    return base, fits[0], []
 
 
 def _write(

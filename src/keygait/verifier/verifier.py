@@ -7,14 +7,16 @@ from typing import cast
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault
-from keygait.keystrokes.sample import Device, Sample
+from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.model.judgement import Label
 from keygait.model.model import Model, UnsupportedRateError, load_model
+from keygait.model.recalibration import MOST_PEOPLE
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
 from keygait.verifier import answers, growth, population, watches
 from keygait.verifier.arguments import is_positive, require_count
 from keygait.verifier.attempt import Attempt, fingerprint_key
+from keygait.verifier.audit import Audit, audit
 from keygait.verifier.deciding import Policy
 from keygait.verifier.enrolled import Enrolled
 from keygait.verifier.errors import ThrottledError, UnknownPersonError
@@ -208,6 +210,16 @@ class Verifier(Roster):
     def enrolled_models(self, device: Device) -> list[Model]:
         """The models that people's typing on `device` is enrolled under, the commonest first."""
         return population.models_in_use(self._store, self._models, device)
+
+    def audit(self, fmr: float = 0.01) -> Audit:
+        """The real error rates among a fair draw of the people, scored against each other."""
+        self.model.check_fmr(fmr)
+        populations = (
+            (model, device, self.population_by_text(device, MOST_PEOPLE, model))
+            for device in DEVICES
+            for model in self.enrolled_models(device)
+        )
+        return audit(populations, self.histories(MOST_PEOPLE), fmr)
 
     def _attempt(self, sample: Sample, fmr: float, key: bytes) -> Attempt:
         attempt = Attempt(self.model, sample, key)
