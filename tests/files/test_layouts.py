@@ -338,3 +338,15 @@ def test_the_commands_take_the_options(cli, tmp_path):
     assert json.loads(cli("enrol", "ann", log, *given).stdout)["keystrokes"] == len(TEXT)
     assert json.loads(cli("verify", "ann", log, *given).stdout)["decision"]
     assert cli("identify", log, *given).returncode == 0
+
+
+def test_androids_second_keydown_is_no_keystroke(read):
+    rows = "press,release,keycode\n0,12,229\n300,308,229\n314,320,229\n600,611,229\n"
+    assert read(rows)[0].press_ms == [0, 300, 600]
+
+
+def test_releases_that_the_option_leaves_out_get_a_warning(cli, tmp_path):
+    (log := tmp_path / "log").write_text(NEED_OPTIONS["unknown names"][0])
+    warned = cli("enrol", "ann", log, "--columns", "press=timepress").stderr
+    assert "give: --columns press=timepress,release=timerelease" in warned
+    assert not cli("enrol", "bo", log, "--columns", "press=timepress,release=none").stderr

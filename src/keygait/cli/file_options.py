@@ -1,6 +1,8 @@
 """The options that describe a user's file, for every command that reads one."""
 
 import inspect
+import sys
+import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import wraps
@@ -9,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from keygait.cli.output import printable
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample, Unit
 
@@ -73,7 +76,11 @@ class SampleReader:
     def __call__(self, path: Path) -> list[Sample]:
         from keygait.files.samples import read_samples
 
-        return read_samples(path, **asdict(self))
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
+            samples = read_samples(path, **asdict(self))
+        for doubt in doubts:
+            print(printable(f"warning: {path}: {doubt.message}"), file=sys.stderr)
+        return samples
 
     def one(self, path: Path) -> Sample:
         if len(samples := self(path)) > 1:

@@ -101,11 +101,13 @@ class Columns:
         self.is_writing_log = "downevent" in map(plain_name, sheet.names)
         chosen = layout.places(sheet, _chosen_role, _ROLES)
         self.places = {role: index for role, index in chosen.items() if index >= 0}
-        settled = set(chosen) | {rival for role in self.places for rival in _RIVALS.get(role, ())}
+        self.settled = set(chosen) | {
+            rival for role in self.places for rival in _RIVALS.get(role, ())
+        }
         self.unknown: list[int] = []
         for index, name in enumerate(sheet.names):
             role = _meaning(name)[0] or self.is_writing_log * _WRITING_LOG.get(plain_name(name), "")
-            if index in chosen.values() or role in settled:
+            if index in chosen.values() or role in self.settled:
                 continue
             if not role:
                 self.unknown += [index] * bool(name)

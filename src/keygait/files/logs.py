@@ -15,7 +15,8 @@ from keygait.files.event_rows import KINDS, NOT_TYPING, row_events
 from keygait.files.key_columns import MOUSE
 from keygait.files.layout import ABSENT
 from keygait.files.sheet import STRICT, Floats, Mask, RowReport, Rows
-from keygait.keystrokes.events import Kind, pair_events
+from keygait.keystrokes.events import Kind, pair_events, second_keydowns
+from keygait.keystrokes.keycodes import COMPOSING
 from keygait.keystrokes.sample import DEVICES, Device, Paste
 
 _NO_KEY = "the key is neither a browser keyCode nor the name of a key"
@@ -87,6 +88,13 @@ def _keystroke_sessions(columns: Columns, press: Floats, report: RowReport) -> I
             )
             report.repair("an auto-repeat, so merged with its press", int((~starts).sum()))
             rows = rows[starts]
+        if (codes == COMPOSING).any():
+            order = press[rows].argsort(kind="stable")
+            order = order[~second_keydowns(press[rows][order], releases[order], codes[order])]
+            report.repair(
+                "Android's second keydown, so merged with its tap", len(rows) - len(order)
+            )
+            rows, releases, codes = rows[order], releases[order], codes[order]
         at = groups[name][pasted[groups[name]] > 0]
         pastes = [*map(Paste, press[at].tolist(), pasted[at].tolist())]
         pastes += columns.sheet.pastes.get(name, ())
@@ -135,9 +143,8 @@ def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Itera
             continue
         start = min(event.time_ms for event in used if event.kind in ("down", "compose"))
         kind = device(rows) or ("touch" if sample.device == "touch" else None)
-        pastes = [Paste(paste.at_ms + start, paste.characters) for paste in sample.pastes]
         arrays = sample.press + start, sample.release + start, sample.codes
-        yield Session(name[0], name[1], rows, *arrays, kind, pastes, labels.pop())
+        yield Session(name[0], name[1], rows, *arrays, kind, fixed_text=labels.pop())
 
 
 def _mouse_rows(columns: Columns, report: RowReport) -> Mask:

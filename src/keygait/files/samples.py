@@ -1,5 +1,6 @@
 """Read one person's samples from a file: JSON, CSV, Parquet or a writing log."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +11,7 @@ import numpy as np
 
 from keygait.errors import KeygaitError
 from keygait.files import advice
-from keygait.files.cells import DecimalMark, label
+from keygait.files.cells import DecimalMark, is_total, label
 from keygait.files.columns import Columns
 from keygait.files.formats import (
     LISTS,
@@ -32,6 +33,10 @@ MAX_FILE_BYTES = 16 * 2**20
 MAX_SAMPLES = 1000
 MAX_ROWS = 500_000
 _PICK_ONE = "; to take one person from a log of many, give --subject"
+
+
+class UnreadColumnWarning(UserWarning):
+    """`columns` leaves out a column that looks like the releases or the keys."""
 
 
 def read_samples(
@@ -126,7 +131,8 @@ class _Reading:
 
     def _from_sheets(self, sheets: Iterable[Sheet], device: Device | None) -> Iterator[Sample]:
         columns = Columns(self._chosen_rows(sheets), self.layout)
-        if len(subjects := [name for name in columns.labels("subject")[0] if name]) > 1:
+        subjects = [name for name in columns.labels("subject")[0] if name and not is_total(name)]
+        if len(subjects) > 1:
             raise KeygaitError(
                 f"{columns.name('subject')} names {len(subjects):,} people: choose one, as in "
                 f"--subject {subjects[0][:40]!r}"
@@ -159,7 +165,7 @@ class _Reading:
         for role, (column, example) in examples.items():
             for name in sorted(name for name in wanted[role] or () if (role, name) not in found):
                 raise KeygaitError(
-                    f"{column} has no {name[:40]!r}; it has such as {example[:40]!r}"
+                    f"{column} has no {name[:40]!r}; it has {example[:40]!r}, for one"
                 )
         return join_sheets(kept)
 
@@ -172,12 +178,17 @@ def _limit_rows(count: int) -> None:
 def _refuse_misnamed(columns: Columns) -> None:
     """Further columns are welcome, unless one may be the releases or keys under another name."""
     has_releases = "release" in columns or "hold" in columns
-    if columns.layout.chosen or is_event_log(columns) or (columns.has_keys and has_releases):
+    if not columns.unknown or is_event_log(columns) or (columns.has_keys and has_releases):
         return
-    if columns.unknown:
+    if not columns.layout.chosen:
         lacking = "key" if has_releases else "release"
         name = columns.sheet.names[columns.unknown[0]][:40]
         raise advice.refuse(columns, f"unknown field {name!r}, and no column {lacking}", lacking)
+    for role, at in advice.likely_roles(columns).items():
+        if role in ("release", "key") and role not in columns.settled:
+            option = columns.layout.option(columns.sheet, {role: at})
+            message = f"a column that may be the {role} was not read. To read it, give: {option}"
+            warnings.warn(message, UnreadColumnWarning, stacklevel=2)
 
 
 def _agreed(stated: Any, asked: Device | None) -> Any:

@@ -108,6 +108,8 @@ class ScoreColumns:
         labels = [at for at in self.label_columns(sheet) if at not in places.values()]
         roles: dict[str, int | str] = {"score": places.get("score", _likely_score(sheet, labels))}
         others = [at for at in range(len(sheet.names)) if at != roles["score"]]
+        if labels and roles["score"] == "COLUMN":
+            problem += "; a file of labels alone goes after --trials"
         if labels and "label" not in places and not lists:
             roles["label"] = max(labels, key=lambda at: len(sheet.distinct(at)[0]))
         elif not lists and "label" not in places:

@@ -1,5 +1,6 @@
 """Read anyone's scores: bob's files, labelled scores, lists, histograms and trials files."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -120,7 +121,11 @@ def _unnamed_head(top: list[str], layout: Layout, as_list: bool) -> tuple[text.H
     doubts = [f"line {first + 1} holds no score; read from line {start + 1} on"] * (first < start)
     if head.names and (layout.chosen_names or layout.header):
         doubts = []
-    if could_be_list and head.separator == ",":
+    if (
+        could_be_list
+        and head.separator == ","
+        and all(re.fullmatch(r"[-+]?\d+,\d+", line) for line in numbers)
+    ):
         doubts.append("read as label,score; give lists with --genuine and --impostor")
     return head, doubts
 
@@ -144,14 +149,14 @@ def _gathered(sheets: Iterator[Sheet], reader: ScoreColumns, as_list: bool) -> S
         raise reader.refuse(first, "the file has no column label")
     # Other tools also write four or five columns, with a label where bob has a name.
     is_bob = is_usual and "real" in places
+    if is_bob and not any(map(is_number, first.columns[places["score"]][: text.TOP_LINES])):
+        raise reader.refuse(first, "the last column is not a score, as it is in bob's files")
     suspects = {
         at: set[int]() for at in reader.label_columns(first) if is_bob and at != places["score"]
     }
     scores, kinds, people = [], [], []
     ids: dict[str, int] = {}
     for sheet in chain([first], sheets):
-        if is_bob and len(sheet) and sheet.numbers(places["score"])[1].all():
-            raise reader.refuse(first, "the last column is not a score, as it is in bob's files")
         scores.append(_scores(sheet, places["score"]))
         if "claimed" in places:
             people.append(_identities(sheet, places["claimed"], ids))

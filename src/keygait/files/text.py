@@ -89,6 +89,8 @@ def shaped_head(top: Sequence[str], layout: Layout, separator: str | None = None
     if not data and (separator != " " or layout.header is not None):
         # Nothing tells names from data in a table of words, so its first row is the header.
         data, layout = list(rows), replace(layout, header=layout.header is not False)
+    elif not data and len(rows) > 1 and len({len(cells) for cells in rows.values()} - {1}) == 1:
+        data = list(rows)
     if not data or any(re.match(r'\s*[\[{]+\s*"\w+":', line) for line in numeric):
         raise KeygaitError("expected UTF-8 text that is JSON from its start, or a table of numbers")
     usual = Counter(len(rows[index]) for index in data).most_common(1)[0][0]
@@ -111,13 +113,15 @@ def read_sheets(
     data = _data(rows, next(rows)[1] if head.names else [], head.width, report)
     names = head.names or [f"column {position + 1}" for position in range(head.width)]
     while True:
-        piece = list(islice(data, ROWS_EACH))
-        columns: list[Cells] = [[cells[at] for _, cells in piece] for at in range(head.width)]
-        places = np.array([line for line, _ in piece], np.intp)
-        yield Sheet(
-            names, columns, places, "line", head.separator, layout.decimal, bool(head.names)
-        )
-        if len(piece) < ROWS_EACH:
+        places: list[int] = []
+        cells: list[str] = []
+        for line, row in islice(data, ROWS_EACH):
+            places.append(line)
+            cells += row
+        columns: list[Cells] = [cells[at :: head.width] for at in range(head.width)]
+        source = "line", head.separator, layout.decimal, bool(head.names)
+        yield Sheet(names, columns, np.array(places, np.intp), *source)
+        if len(places) < ROWS_EACH:
             return
 
 
@@ -189,10 +193,12 @@ def _data(rows: Iterator[Row], header: list[str], width: int, report: RowReport)
     for line, cells in rows:
         if cells == header or not "".join(cells).strip():
             continue
-        if len(cells) < width or "".join(cells[max(width, len(header)) :]).strip():
+        if len(cells) == width:
+            yield line, cells
+        elif len(cells) < width or "".join(cells[max(width, len(header)) :]).strip():
             report.reject(f"line {line}", _ragged(width))
         else:
-            yield line, cells
+            yield line, cells[:width]
 
 
 def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
@@ -209,7 +215,9 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
         for cells in reader:
             if reader.line_num + skipped > start and _swallowed_rows(cells, separator):
                 raise csv.Error
-            yield start, [_unquoted(c.strip()) if c[:2] == ' "' else c for c in cells]
+            if ' "' in "".join(cells):
+                cells = [_unquoted(c.strip()) if c.startswith(' "') else c for c in cells]
+            yield start, cells
             start = skipped + reader.line_num + 1
     except csv.Error:
         raise KeygaitError(
