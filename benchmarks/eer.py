@@ -1,8 +1,8 @@
 """The CPU time of `keygait.metrics.eer`, beside scikit-learn's `roc_curve` on the same scores.
 
-Nearly all of keygait's time is one `np.sort`, which is several times as fast where NumPy can use
-AVX2 or AVX-512. scikit-learn's stable sort never uses them. So the ratio belongs to the processor,
-and this measures it twice: as NumPy finds the processor, and with those instructions switched off.
+Nearly all of keygait's time is one `np.sort`, and NumPy picks that sort's code by the processor's
+vector extensions. scikit-learn's stable sort uses none of them. So the ratio belongs to the
+processor, and this measures it again each time that it switches one more extension off.
 """
 
 import argparse
@@ -43,16 +43,15 @@ def main() -> None:
     }
     seconds = {}
     for name, measure in measures.items():
-        # The first run also pays for fresh memory, which is slow on a virtual machine.
         result = measure()
         runs = timeit.repeat(measure, timer=time.process_time, number=1, repeat=options.repeats)
         seconds[name] = np.median(runs)
         found = f", EER {result:.4%}" if np.isscalar(result) else ""
         print(f"  {name:14} {seconds[name]:.3f} s of CPU time{found}")
     print(f"  {seconds['scikit-learn'] / seconds['keygait']:.0f} times as fast", flush=True)
-    if features and SWITCH not in os.environ:
-        plain = os.environ | {SWITCH: " ".join(features)}
-        subprocess.run([sys.executable, *sys.argv], env=plain, check=True)
+    if features:
+        fewer = os.environ | {SWITCH: f"{os.environ.get(SWITCH, '')} {features[-1]}"}
+        subprocess.run([sys.executable, *sys.argv], env=fewer, check=True)
 
 
 if __name__ == "__main__":
