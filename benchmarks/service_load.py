@@ -101,6 +101,8 @@ class Load:
             started = time.perf_counter()
             writer.write(sent)
             head = await reader.readuntil(b"\r\n\r\n")
+            if head.startswith(b"HTTP/1.1 500"):
+                sys.exit("the service failed with status 500")
             length = int(head.partition(b"content-length:")[2].split()[0])
             answer = json.loads(await reader.readexactly(length))
             self.waits.append(time.perf_counter() - started)

@@ -3,19 +3,17 @@
 import threading
 import time
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from keygait.verifier import Verifier
-
-if TYPE_CHECKING:
-    from keygait.verifier.audit import Audit
+from keygait.verifier.audit import Audit
 
 FRESH_SECONDS = 3600
 
 
 class Run(NamedTuple):
     started: float
-    result: Future["Audit"]
+    result: Future[Audit]
 
 
 class Audits:
@@ -39,7 +37,7 @@ class Audits:
             self._latest = None
         return run
 
-    def _measure(self, result: Future["Audit"]) -> None:
+    def _measure(self, result: Future[Audit]) -> None:
         try:
             result.set_result(self._verifier.audit(fmr=self._fmr))
         except Exception as error:
