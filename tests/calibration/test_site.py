@@ -49,7 +49,7 @@ def test_people_at_one_odd_keyboard_get_adapted_scores_and_an_honest_rate(data, 
     assert (site.id, 0.004 < later.value < 0.02) == (model.id, True)
 
 
-def test_typists_of_different_texts_count_only_where_the_texts_look_alike(data):
+def test_typists_of_different_texts_are_not_taken_for_one_anothers_impostors(data):
     def another_text(own, seed):
         order = np.random.default_rng(seed).permutation(14)
         return [Sample(np.cumsum([0, *np.diff(each.press)[order]]), device="touch") for each in own]
@@ -60,4 +60,4 @@ def test_typists_of_different_texts_count_only_where_the_texts_look_alike(data):
     same = comparable([scorer.enrol(own) for own in people])
     differing = comparable([scorer.enrol(another_text(own, n)) for n, own in enumerate(people)])
     assert same.sum() == len(people) * (len(people) - 1)
-    assert 0.02 < differing.mean() < 0.2
+    assert not differing.any()

@@ -1,9 +1,8 @@
-"""Find the pairs of a site's people who can stand in for an impostor typing the owner's text.
+"""Find the people of a site who can stand in for a thief typing the owner's fixed text.
 
-The store cannot tell whether two people's passwords are the same, and usually they differ. Someone
-who types another text is far easier to reject than a thief who types the right one. But a text
-shows in where the typing slows down, so only pairs that slow down alike, as typists of one text
-do, count as trials.
+Someone who types another text is far easier to reject than a thief who types the right one, so
+trials between different texts would make thresholds much too lax. The store holds no keys to
+compare. But a text shows in where the typing slows down, which its typists have in common.
 """
 
 from collections.abc import Sequence
@@ -16,7 +15,8 @@ from keygait.scoring.fixed_text import Entries
 from keygait.scoring.stored import Pooled
 
 # Two typists' log gaps correlate by 0.4 to 0.75 on average if they type one text, and else by 0.
-_ONE_TEXT, _TYPICAL = 0.25, 0.55
+_ONE_TEXT = 0.15
+_STANDARD_ERRORS = 4
 
 
 def comparable(templates: Sequence[Pooled]) -> NDArray[np.bool_]:
@@ -27,18 +27,22 @@ def comparable(templates: Sequence[Pooled]) -> NDArray[np.bool_]:
     if not entries:
         return pairs
     lengths = np.array([each.length for each in entries])
-    pairs &= lengths[:, None] == lengths
-    correlations = np.zeros(pairs.shape)
-    for length in set(lengths):
-        alike = np.flatnonzero(lengths == length)
-        shapes = np.array([_shape(entries[place]) for place in alike])
-        correlations[np.ix_(alike, alike)] = shapes @ shapes.T
-    if not pairs.any() or correlations[pairs].mean() >= _ONE_TEXT:
-        return pairs
-    falling = -np.sort(-correlations[pairs])
-    enough = falling.cumsum() >= _TYPICAL * np.arange(1, len(falling) + 1)
-    counted: NDArray[np.bool_] = pairs & (correlations >= falling[enough].min(initial=np.inf))
+    one_text = [
+        length
+        for length in set(lengths)
+        if _is_one_text([each for each in entries if each.length == length])
+    ]
+    counted: NDArray[np.bool_] = pairs & (lengths[:, None] == lengths) & np.isin(lengths, one_text)
     return counted
+
+
+def _is_one_text(people: Sequence[Entries]) -> bool:
+    if len(people) < 2:
+        return False
+    shapes = np.array([_shape(each) for each in people])
+    pairs = len(people) * (len(people) - 1) / 2
+    correlation = np.triu(shapes @ shapes.T, 1).sum() / pairs
+    return bool(correlation >= max(_ONE_TEXT, _STANDARD_ERRORS / np.sqrt(pairs * shapes.shape[1])))
 
 
 def _shape(entries: Entries) -> NDArray[np.float64]:

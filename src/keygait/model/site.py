@@ -23,6 +23,7 @@ from keygait.scoring.rhythm import Cohort
 from keygait.scoring.stored import AnyScorer, Kept, Points
 
 _ANY_FIXED_TEXT = "fixed text"
+_MOST_TEXTS = 8
 
 
 @dataclass(frozen=True)
@@ -107,18 +108,19 @@ class SiteFit:
 
     def _fixed_text(self, populations: Sequence[People], device: Device) -> None:
         model, scorer = self.model, self.model.scorer(_ANY_FIXED_TEXT)
-        largest = sorted(populations, key=len, reverse=True)
+        largest = [each[:MOST_FIXED_TEXT_PEOPLE] for each in sorted(populations, key=len)[::-1]]
         enough_people(largest[0], device, "entries of one fixed text")
+        fewest = people_needed(USUAL_RATE)
         populations = [
-            each[:MOST_FIXED_TEXT_PEOPLE]
-            for each in largest[:3]
-            if len(each) >= len(largest[0]) / 4
+            each
+            for each in largest[:_MOST_TEXTS]
+            if Group.in_time_order(scorer.raw, each, 1).pairs >= fewest * (fewest - 1) / 2
         ]
-        pairs = sum(Group.in_time_order(scorer.raw, each, 1).pairs for each in populations)
-        if pairs < (needed := people_needed(USUAL_RATE) * (people_needed(USUAL_RATE) - 1) // 2):
+        if not populations:
             raise TooFewPeopleError(
-                f"calibrating {device} fixed text needs {needed} pairs of people whose texts have "
-                f"one length and are typed alike; found {pairs}"
+                f"calibrating {device} fixed text needs {fewest} people who type the same text, as "
+                "a thief would, and these seem to type different ones. Have them enrol one "
+                "practice text under a label of its own"
             )
         prior = scorer.calibrations.get(scorer.nearest(device))
 

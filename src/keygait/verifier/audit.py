@@ -92,18 +92,18 @@ def _measure(row: AuditRow, model: Model, people: People, fmr: float) -> AuditRo
     rates = [rate for rate in sorted({*_OTHER_RATES, fmr})[::-1] if lowest <= rate <= highest]
     tally = Tally.of(scorer, people, rates)
     trade_off = tuple(TradeOff(rate, *rates_at([tally], place)) for place, rate in enumerate(rates))
-    row, notes = replace(row, trade_off=trade_off), []
+    row, note = replace(row, trade_off=trade_off), None
     if fmr not in rates:
         return replace(row, note=f"These thresholds do not go down to an FMR of {100 * fmr:g}%.")
-    if tally.pairs * fmr < 3:
-        notes.append(f"{too_few}: trust only the interval.")
-    if row.fixed_text and tally.pairs < 0.5 * len(people) * (len(people) - 1) / 2:
-        notes.append(
-            "These people seem to type different texts. A thief types the right one, so only the "
-            f"{tally.pairs:,} pairs whose entries look most like one text were counted."
+    if not tally.pairs:
+        note = (
+            "These people seem to type different texts, so they cannot stand in for a thief who "
+            "types the right one. To measure the FMR, have them enrol one practice text."
         )
+    elif tally.pairs * fmr < 3:
+        note = f"{too_few}: trust only the interval."
     asked = trade_off[rates.index(fmr)]
-    return replace(row, fmr=asked.fmr, owners=asked.owners, note=" ".join(notes) or None)
+    return replace(row, fmr=asked.fmr, owners=asked.owners, note=note)
 
 
 def _reported(histories: Iterable[Sequence[PastDecision]]) -> dict[tuple[str, Label], Rate | None]:
