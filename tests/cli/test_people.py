@@ -1,11 +1,13 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
+from examples.make_typists import type_text
 from tests.stores import OWNER, STRANGER, enrolment
-from tests.toy_models import toy_model
+from tests.toy_models import PASSWORD, toy_login_model, toy_model
 from tests.typists import typing
 
 
@@ -115,3 +117,45 @@ def test_verify_imports_nothing_heavy_that_it_does_not_use(file, ann):
     assert run.returncode == 0
     assert "onnxruntime" in imported
     assert imported.isdisjoint({"alembic", "fastapi", "polars", "psycopg", "scipy", "torch"})
+
+
+def test_any_name_is_printed_in_any_encoding(file):
+    command = [sys.executable, "-m", "keygait", "enrol", "Łukasz", file(*enrolment())]
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    run = subprocess.run(command, capture_output=True, env=settings)
+    assert (run.returncode, run.stderr) == (0, b"")
+    assert rb"\u0141ukasz has 5 samples" in run.stdout
+
+
+def test_a_fixed_text_is_enrolled_verified_and_erased(cli, file, ann, tmp_path):
+    toy_login_model().save(tmp_path / "logins")
+    label = ("--fixed-text", "password", "--model", tmp_path / "logins")
+    typed = [type_text(OWNER, number, PASSWORD) for number in range(6)]
+    assert "typing ('password')" in cli("enrol", "ann", file(*typed[:5]), *label).stdout
+    assert cli("verify", "ann", file(typed[5]), *label).returncode == 0
+    assert "password" in cli("people").stdout
+    first = json.loads(cli("samples", "ann", "--json").stdout)[0]["id"]
+    assert "Erased 1 sample of ann" in cli("forget", "ann", "--sample", first).stdout
+    assert "Nothing was erased" in cli("forget", "ann", "--device", "touch").stdout
+    assert cli("forget", "ann", "--fixed-text", "").returncode == 2
+    assert "Erased 5 samples" in cli("forget", "ann", *label[:2]).stdout
+    assert len(cli("samples", "ann").stdout.splitlines()) == 1 + 4
+
+
+def test_history_shows_decisions_and_what_followed(cli, file, ann, monkeypatch):
+    assert "No decisions are kept" in cli("history", "ann").stdout
+    cli("verify", "ann", file(typing(OWNER, 10)), "--history-days", 30)
+    monkeypatch.setenv("KEYGAIT_SHADOW", "1")
+    assert "the sample is short" in cli("verify", "ann", file(typing(STRANGER, 0, 25))).stdout
+    newest, oldest = json.loads(cli("history", "ann", "--json").stdout)
+    assert (newest["decision"], newest["shadow"], oldest["decision"]) == ("no_match", True, "match")
+    assert cli("outcome", "ann", newest["id"], "passed").returncode == 0
+    (row,) = cli("history", "ann", "--limit", 1).stdout.splitlines()[1:]
+    assert all(text in row for text in ("no_match", "passed", "the sample is short"))
+
+
+def test_idle_people_are_erased_after_a_dry_run(cli, ann):
+    assert "Erased 0 people" in cli("forget-idle", 1).stdout
+    assert "Would erase 1 person" in cli("forget-idle", 1e-12, "--dry-run").stdout
+    assert "Erased 1 person" in cli("forget-idle", 1e-12).stdout
+    assert "Nobody" in cli("people").stdout

@@ -44,3 +44,18 @@ def test_an_answer_is_kept_for_an_hour(verifier, wait):
     assert verifier.verify("ann", PROBE, idempotency_key="k")
     wait(101)
     assert verifier.verify("ann", PROBE, idempotency_key="k").code == "replay"
+
+
+def test_a_retried_enrolment_does_not_undo_an_erasure(verifier, url, wait):
+    first = verifier.enrol("ann", PROBE, idempotency_key="enrol")
+    assert verifier.auto("ann", typing(OWNER, 11), idempotency_key="auto")
+    verifier.forget("ann", sample=PROBE)
+    assert verifier.enrol("ann", PROBE, idempotency_key="enrol") == first
+    assert verifier.forget("ann").deleted == 5
+    assert verifier.enrol("ann", PROBE, idempotency_key="enrol") == first
+    assert verifier.auto("ann", typing(OWNER, 11), idempotency_key="auto").code == "unknown_person"
+    assert verifier.people() == []
+    wait(3601)
+    verifier.check()
+    assert {name for name, rows in contents(url).items() if rows} == {"secret", "bundles"}
+    assert verifier.enrol("ann", PROBE, idempotency_key="enrol").samples == 1

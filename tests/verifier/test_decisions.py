@@ -6,7 +6,8 @@ import pytest
 from keygait import KeygaitError, Sample, Verifier
 from keygait.model.recalibration import recalibrate
 from keygait.verifier import Enrolment, UnusableSampleError, growth
-from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
+from keygait.verifier.store import schema
+from tests.stores import OWNER, STRANGER, contents, enrolment, execute, only_sqlite
 from tests.toy_models import toy_model, uncalibrated_model
 from tests.typists import typing
 
@@ -177,3 +178,32 @@ def test_bad_arguments_are_keygait_errors(verifier, url):
 def test_a_bundle_without_calibration_is_refused():
     with pytest.raises(KeygaitError, match="calibrate"):
         Verifier("sqlite://", uncalibrated_model())
+
+
+@only_sqlite
+def test_a_script_is_named_beside_the_answer_and_never_changes_it(verifier):
+    press = np.arange(40) * 130.0
+    script = Sample(press, press + 60, PROBE.codes[:40])
+    enrolled = verifier.enrol("robot", script)
+    assert (enrolled.added, enrolled.scripted, enrolled.code) == (1, True, "constant_holds")
+    for name in ("ann", "nobody"):
+        assert verifier.verify(name, script).scripted
+    assert verifier.verify("ann", script).code == "constant_holds"
+    assert verifier.watch("ann", "session", script).code == "constant_holds"
+    with pytest.raises(UnusableSampleError, match=r"fixed delays.*too coarse"):
+        verifier.enrol("robot", Sample(np.arange(40) * 100))
+    assert verifier.verify("ann", PROBE).scripted is False
+
+
+@only_sqlite
+def test_a_phone_that_claims_to_be_a_keyboard_is_taken_for_a_phone(verifier):
+    phone = Sample(PROBE.press, PROBE.press + 14 + PROBE.codes % 12, PROBE.codes)
+    assert verifier.verify("ann", phone).code == "not_enrolled"
+    verifier.enrol("ann", phone)
+    assert verifier.person("ann").samples == {"physical": 5, "touch": 1}
+
+
+@only_sqlite
+def test_a_decision_reads_no_samples(verifier, url):
+    execute(url, schema.samples.delete())
+    assert verifier.verify("ann", PROBE)

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from keygait import Sample, Verifier
 from keygait.research.corpora.table import read_sessions
 from keygait.verifier.replay import Fingerprints
-from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
+from keygait.verifier.store import fingerprints
+from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
 
@@ -111,3 +112,47 @@ def test_real_people_retyping_one_password_are_not_taken_for_replays(data, clock
         verifier.enrol("ann", Sample(typing(OWNER, 0).press))
         coarse = (Sample(entry.press // clock_ms * clock_ms) for entry in entries)
         assert {verifier.verify("ann", entry).code for entry in coarse} == {None}
+
+
+def test_a_persons_replay_rows_are_limited_and_the_oldest_go_first(verifier, url, monkeypatch):
+    monkeypatch.setattr(fingerprints, "KEPT_OF_EACH_LENGTH", 60)
+    monkeypatch.setattr(fingerprints, "PRUNE_EVERY", 20)
+    monkeypatch.setattr("keygait.verifier.replay._ECHOES_KEPT", 1)
+    enrolled = len(contents(url)["fingerprints"])
+    for number in range(10, 25):
+        verifier.verify("ann", typing(OWNER, number))
+    for number in range(30, 34):
+        verifier.verify("ann", typing(STRANGER, number, 300))
+    assert len(contents(url)["fingerprints"]) <= enrolled + 2 * 60 + 20
+    codes = [verifier.verify("ann", typing(OWNER, number)).code for number in (0, 22, 10)]
+    assert codes == ["replay", "replay", None]
+
+
+SHORT_COPIES = {name: COPIES[name] for name in ("same", "shifted", "rounded", "presses only")} | {
+    "jittered": lambda sample: retimed(sample, lambda times: times + np.sin(times)),
+    "other holds": lambda sample: Sample(sample.press, sample.release + 25),
+}
+
+
+@pytest.mark.parametrize("copy", SHORT_COPIES.values(), ids=SHORT_COPIES)
+def test_a_copy_of_eight_keystrokes_is_recognised(copy):
+    for number in range(20):
+        typed = precise(number)[:8]
+        first, second = (Fingerprints(each, b"key") for each in (typed, copy(typed)))
+        assert second.covered_by(set(first.kept)) or second.echoed(first.join_echoes(b""))
+
+
+@pytest.mark.parametrize("clock_ms", [0.1, 50 / 3])
+def test_practised_typists_do_not_seem_to_replay_a_short_password(data, clock_ms):
+    table = np.genfromtxt(next((data / "cmu").glob("*.csv")), delimiter=",", max_rows=2401)[1:]
+    false = 0
+    for own in np.split(1000 * table[:, 3:], 6):
+        seen, echoes = set(), b""
+        for row in own[200:]:
+            press = np.cumsum([0, *row[1:21:3]])
+            times = (each // clock_ms * clock_ms for each in (press, press + row[0:22:3]))
+            marks = Fingerprints(Sample(*times), b"key")
+            false += marks.covered_by(seen) or marks.echoed(echoes)
+            seen.update(marks.kept)
+            echoes = marks.join_echoes(echoes)
+    assert false == 0

@@ -56,3 +56,19 @@ def test_inconclusive_results_neither_count_nor_clear_the_count(guarded):
 def test_the_library_does_not_throttle_unless_asked(verifier):
     fail(verifier, range(7))
     assert verifier.person("ann").failures == 0
+
+
+@only_sqlite
+def test_auto_enrols_nobody_while_the_person_is_throttled(open_verifier, wait):
+    guarded = open_verifier(throttle=True)
+    guarded.enrol("ann", enrolment()[:3])
+    fail(guarded, range(5))
+    with pytest.raises(ThrottledError):
+        guarded.auto("ann", typing(STRANGER, 5))
+    wait(31)
+    touch = typing(STRANGER, 6, device="touch")
+    assert guarded.auto("ann", touch, new_device=True).code == "not_enrolled"
+    assert guarded.auto("ann", typing(STRANGER, 7)).decision == "no_match"
+    wait(31)
+    assert guarded.auto("ann", typing(OWNER, 10)).decision == "match"
+    assert guarded.auto("ann", typing(OWNER, 11)).samples == 4

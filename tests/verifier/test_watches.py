@@ -1,5 +1,6 @@
 import pytest
 
+from keygait import Model
 from keygait.calibration.watch import WatchState
 from keygait.verifier import UnknownPersonError
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
@@ -82,3 +83,18 @@ def test_an_idle_watch_expires_and_is_swept_away(verifier, open_verifier, url, w
     wait(61)
     brief.verify("ann", typing(OWNER, 30))
     assert len(contents(url)["notes"]) == notes
+
+
+@only_sqlite
+def test_nobody_waits_while_a_piece_is_weighed(verifier, open_verifier, monkeypatch):
+    other, evidence, answers = open_verifier(), Model.evidence, []
+    monkeypatch.setattr("keygait.verifier.store.sqlite.WAIT_SECONDS", 0.01)
+
+    def verify_meanwhile(model, templates, steps):
+        if len(steps) > 1:
+            answers.append(other.verify("ann", typing(OWNER, 11)).decision)
+        return evidence(model, templates, steps)
+
+    monkeypatch.setattr(Model, "evidence", verify_meanwhile)
+    assert send(verifier, [typing(OWNER, 10, 200)])[0].keystrokes == 200
+    assert answers == ["match"]

@@ -30,7 +30,7 @@ _ECHO_VALUES = 14
 _TOLERANCE = 6
 _MODULUS = 2 * _TOLERANCE + 1
 # The unit of a short entry's echo, with holds and without. Set with benchmarks/replays.py.
-_SHORT_UNIT_US, _HOLDLESS_UNIT_US = 700, 200
+_SHORT_UNIT_US, _HOLDLESS_UNIT_US = 1000, 350
 _ECHO = np.dtype(
     [("remainders", "u1", (2, _ECHO_VALUES)), ("checksums", "<u4", 2), ("gaps", "<u4")]
 )

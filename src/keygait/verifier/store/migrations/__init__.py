@@ -14,7 +14,7 @@ from keygait.verifier.errors import StoreError
 _RUNNING = threading.Lock()
 
 
-def upgrade(connection: Connection, revision: str | None) -> None:
+def upgrade(connection: Connection, revision: str | None, target: str = "head") -> None:
     """Bring a store from `revision` to the newest, inside the caller's transaction."""
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
@@ -22,4 +22,4 @@ def upgrade(connection: Connection, revision: str | None) -> None:
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         if revision is not None and revision not in known:
             raise StoreError("this store was written by a later release: upgrade keygait")
-        command.upgrade(config, "head")
+        command.upgrade(config, target)

@@ -1,0 +1,122 @@
+"""A format 1 store, on SQLite and PostgreSQL, is migrated where it lies."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from examples.make_typists import type_text
+from keygait import Verifier, load_model
+from keygait.verifier import conversion, profiles
+from keygait.verifier.errors import DamagedStoreError, StoreKeyError
+from keygait.verifier.roster import Roster
+from keygait.verifier.store import migrations
+from keygait.verifier.store.database import Database, revision
+from keygait.verifier.store.keys import new_key
+from keygait.verifier.store.record import open_record
+from tests.logins import EMAIL, PASSWORD, entry, login
+from tests.stores import OWNER, STRANGER, contents, execute, only_sqlite
+from tests.toy_models import toy_login_model, toy_model
+from tests.typists import typing
+
+FROZEN = Path(__file__).parent / "frozen" / "format-1"
+RELEASED_BUNDLE = Path(__file__).parent.parent / "released" / "bundle-1"
+NAME = "Zoë"
+
+
+@pytest.fixture
+def released(url, monkeypatch):
+    """The test's database holds the frozen store, in the tables of format 1."""
+    monkeypatch.setenv("KEYGAIT_KEY_FILE", str(FROZEN / "key.txt"))
+    frozen = sqlite3.connect(f"{(FROZEN / 'store.sqlite').as_uri()}?immutable=1", uri=True)
+    frozen.row_factory = sqlite3.Row
+    with closing(frozen), closing(Database(url)) as new, new.transaction(write=True) as connection:
+        migrations.upgrade(connection, None, "0001")
+        for name in ("secret", "bundles", "people", "profiles", "fingerprints", "notes"):
+            table = sa.Table(f"keygait_{name}", sa.MetaData(), autoload_with=connection)
+            rows = frozen.execute(f"SELECT * FROM {table.name}")
+            connection.execute(table.insert(), list(map(dict, rows)))
+
+
+def test_everyone_comes_through_an_interrupted_migration(released, open_verifier, url, monkeypatch):
+    with pytest.raises(StoreKeyError):
+        Roster(url, key=new_key())
+    with closing(Database(url)) as database, database.transaction(write=False) as connection:
+        assert revision(connection) == "0001"
+    monkeypatch.setattr(conversion, "_AT_ONCE", 1)
+    with monkeypatch.context() as patch:
+        convert = conversion._convert
+        patch.setattr(
+            conversion, "_convert", lambda *a: 1 / 0 if a[-1]["device"] == "touch" else convert(*a)
+        )
+        with pytest.raises(ZeroDivisionError):
+            Roster(url)
+    assert len(contents(url)["unconverted"]) == 1
+
+    verifier = open_verifier(toy_model(1), history_days=1)
+    expected = json.loads((FROZEN / "expected.json").read_text())["export"]
+    export = verifier.export(NAME)
+    assert all(export[name] == expected[name] for name in ("profiles", "failures", "fingerprints"))
+    assert contents(url)["unconverted"] == []
+    assert verifier.forget_idle(1) == []
+    assert verifier.verify(NAME, typing(OWNER, 0)).code == "replay"
+    assert verifier.verify(NAME, typing(OWNER, 20)).id == verifier.history(NAME)[0].id
+    assert verifier.forget(NAME, sample=typing(OWNER, 1)).deleted == 1
+
+
+@only_sqlite
+def test_a_damaged_profile_stays_damaged_and_stops_nobody_else(released, open_verifier, url):
+    execute(url, sa.text("UPDATE keygait_profiles SET model_id = 'x' WHERE device = 'touch'"))
+    verifier = open_verifier()
+    assert verifier.verify(NAME, typing(OWNER, 20))
+    with pytest.raises(DamagedStoreError):
+        verifier.auto(NAME, typing(STRANGER, 0, device="touch"), new_device=True)
+
+
+@only_sqlite
+def test_people_move_over_when_their_site_starts_to_label_logins(released, open_verifier):
+    verifier = open_verifier(toy_login_model(1))
+    assert verifier.auto(NAME, entry(STRANGER, 0)).code == "not_enrolled"
+    for number in range(1, 8):
+        assert verifier.auto(NAME, login(STRANGER, number)).decision == "no_match"
+    assert {each.fixed_text for each in verifier.person(NAME).profiles} == {None}
+    verifier.unlock(NAME)
+    recording = open_verifier(toy_login_model(1), history_days=1)
+    assert all(recording.verify(NAME, login(OWNER, number)) for number in range(40, 60))
+    models = [each.model for each in reversed(recording.history(NAME))]
+    assert (models[:5], models[-1]) == ([toy_model().id] * 5, toy_model(1).id)
+    assert verifier.verify(NAME, entry(OWNER, 30)).threshold is not None
+    assert verifier.verify(NAME, typing(OWNER, 31))
+    verifier.forget(NAME, fixed_text="password")
+    verifier.forget(NAME, fixed_text="email")
+    assert verifier.verify(NAME, login(OWNER, 32)).code == "not_enrolled"
+
+
+@only_sqlite
+def test_one_enrolled_login_takes_over_from_the_unlabelled_ones(released, open_verifier):
+    model, probe = toy_login_model(1), login(OWNER, 21)
+    verifier = open_verifier(model)
+    verifier.enrol(NAME, login(OWNER, 20))
+    expected = model.score(model.enrol([login(OWNER, 20)]), probe)
+    assert verifier.verify(NAME, probe).score == pytest.approx(expected)
+
+
+def test_the_released_models_people_move_to_todays(tmp_path):
+    old, file = load_model(RELEASED_BUNDLE), tmp_path / "people.db"
+    typed = [type_text(OWNER, number, EMAIL + PASSWORD) for number in range(40)]
+    with Verifier(file, old) as verifier:
+        verifier.enrol("ann", typed[:5])
+        with open_record(verifier._store, "ann") as record:
+            (profile,) = profiles.load(record)
+            profile.origin = profiles.Origin.BEFORE_LABELS
+            profiles.save(record, profile)
+    with Verifier(file) as verifier:
+        first = verifier.verify("ann", login(OWNER, 5))
+        assert first.score == pytest.approx(old.score(old.enrol(typed[:5]), typed[5]))
+        assert all(verifier.verify("ann", login(OWNER, number)) for number in range(6, 16))
+        assert all(verifier.verify("ann", sample) for sample in typed[20:30])
+        moved = {(each.fixed_text, each.model) for each in verifier.person("ann").profiles}
+        assert moved == {(label, verifier.model.id) for label in (None, "email", "password")}
