@@ -6,7 +6,7 @@ from keygait.keystrokes.quality import Fault
 from keygait.model.decision import Decision
 from keygait.verifier import growth, throttle
 from keygait.verifier.attempt import REPLAY, Attempt
-from keygait.verifier.enrolled import Enrolled, Trial, decision_of
+from keygait.verifier.enrolled import Enrolled, Trial
 from keygait.verifier.hints import hints
 from keygait.verifier.history import History
 from keygait.verifier.outcomes import Result
@@ -51,7 +51,7 @@ class Policy:
 
     def _judge(self, enrolled: Enrolled, attempt: Attempt, trial: Trial, fmr: float) -> Result:
         record, judgement = enrolled.record, trial.judge(fmr)
-        decision = decision_of(judgement)
+        decision = Decision.at(judgement.score or 0.0, judgement.threshold)
         matched = decision is Decision.MATCH
         record.mark_seen()
         if matched or judgement.failed:

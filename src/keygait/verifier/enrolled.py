@@ -45,12 +45,6 @@ class Trial(NamedTuple):
         return model.judge(template, {label: p.kept(model) for label, p in self.parts.items()}, fmr)
 
 
-def decision_of(judgement: Judgement) -> Decision:
-    if judgement.score is None:
-        return Decision.INCONCLUSIVE
-    return Decision.at(judgement.score, judgement.threshold)
-
-
 class Enrolled:
     """`texts` has every profile by its label. `current` is the model that new profiles use."""
 

@@ -136,7 +136,8 @@ def _by_label(
     """The parts to enrol, and the codes of those to skip. A sample must have one to enrol."""
     held = (enrolled.deciding(label) for label in enrolled.texts if label)
     lengths = {profile.label: profile.keystrokes // profile.count for profile in held}
-    texts, skipped = defaultdict(list), {}
+    texts = defaultdict(list)
+    skipped: dict[str, str] = {}
     for index, attempt in enumerate(attempts):
         offered = [part for part in attempt.parts.values() if only is None or part.label in only]
         odd = [

@@ -9,10 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 import sqlalchemy as sa
 
+from keygait.model.decision import Decision
+from keygait.model.judgement import Judgement
 from keygait.model.model import Model
 from keygait.verifier import profiles
 from keygait.verifier.attempt import Attempt, Part
-from keygait.verifier.enrolled import Enrolled, Trial, decision_of
+from keygait.verifier.enrolled import Enrolled, Trial
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.models import Models
 from keygait.verifier.outcomes import Candidate
@@ -38,11 +40,11 @@ def identify(
         for person in finalists:
             record = Record(store, connection, person, lock=False)
             trial = Enrolled(record, models, current, attempt.device).trial(attempt)
-            if isinstance(trial, Trial) and (judgement := trial.judge(fmr)).score is not None:
-                if attempt.unfamiliar:
-                    judgement = judgement._replace(threshold=None)
-                name, decision = name_of(store, connection, person), decision_of(judgement)
-                candidates.append(Candidate(name, decision, judgement.score, judgement.threshold))
+            judgement = trial.judge(fmr) if isinstance(trial, Trial) else Judgement()
+            if (score := judgement.score) is not None:
+                threshold = None if attempt.unfamiliar else judgement.threshold
+                name = name_of(store, connection, person)
+                candidates.append(Candidate(name, Decision.at(score, threshold), score, threshold))
     return sorted(candidates, key=lambda each: (-each.score, each.name))[:top]
 
 

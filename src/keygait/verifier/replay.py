@@ -13,6 +13,7 @@ coarse clock. So for an entry of under 15 keystrokes, the holds count as well.
 """
 
 import hashlib
+import struct
 from collections.abc import Collection
 
 import numpy as np
@@ -57,7 +58,7 @@ class Fingerprints:
         self.kept = [*self._runs[0][::_STRIDE], self._runs[0][-1]]
         self._short_values: NDArray[np.int64] | None = None
         if len(gaps) >= _ECHO_VALUES:
-            self.identities = [self._hash(b"whole" + each) for each in roundings]
+            self.identities = self._hash([b"whole" + each for each in roundings])
             rounded = np.frombuffer(roundings[0], _GAP)
             self._ends = np.array([rounded[:_ECHO_VALUES], rounded[-_ECHO_VALUES:]])
         else:
@@ -100,7 +101,7 @@ class Fingerprints:
     def _describe_short(self, gaps: NDArray[np.int64], holds_us: NDArray[np.float64]) -> None:
         holds = holds_us.round().astype(_GAP)
         values = np.concatenate([gaps, holds])
-        self.identities = [self._hash(b"short" + each) for each in _roundings(values)]
+        self.identities = self._hash([b"short" + each for each in _roundings(values)])
         self.kept.append(self.identities[0])
         has_holds = np.count_nonzero(holds) > len(holds) / 2
         self._short_values = values if has_holds else None
@@ -117,12 +118,15 @@ class Fingerprints:
     def _hash_runs(self, gaps: bytes) -> list[int]:
         size = self._run * _GAP.itemsize
         starts = range(0, len(gaps) - size + 1, _GAP.itemsize)
-        return [self._hash(gaps[start : start + size]) for start in starts]
+        return self._hash([gaps[start : start + size] for start in starts])
 
-    def _hash(self, content: bytes) -> int:
-        keyed = self._keyed.copy()
-        keyed.update(content)
-        return int.from_bytes(keyed.digest(), signed=True)
+    def _hash(self, contents: list[bytes]) -> list[int]:
+        copy, digests = self._keyed.copy, []
+        for content in contents:
+            keyed = copy()
+            keyed.update(content)
+            digests.append(keyed.digest())
+        return list(struct.unpack(f">{len(digests)}q", b"".join(digests)))
 
 
 def _roundings(microseconds: NDArray[np.int64]) -> list[bytes]:

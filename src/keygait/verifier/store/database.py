@@ -44,6 +44,7 @@ class Database:
         self._engine = self._sqlite_engine() if self.is_sqlite else self._postgresql_engine()
         # SQLite's writers must poll for their turn. Threads queue here instead.
         self._turn = threading.Lock()
+        self._shared: sa.Connection | None = None
         self._opened: os.stat_result | None = None
 
     def __str__(self) -> str:
@@ -53,6 +54,9 @@ class Database:
         return self.url.set(query=hosts).render_as_string(hide_password=True)
 
     def close(self) -> None:
+        with self._turn:
+            if self._shared:
+                self._shared.close()
         self._engine.dispose()
 
     @contextmanager
@@ -68,11 +72,10 @@ class Database:
                 driver.begin(write=write, flush=flush)
             elif not write:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            connection.begin()
             yield connection
             if write:
                 check_deadline(committing=True)
-            connection.commit()
+            driver.commit()
 
     @contextmanager
     def setup(self) -> Iterator[sa.Connection]:
@@ -103,15 +106,18 @@ class Database:
         if queued and not self._turn.acquire(timeout=sqlite.WAIT_SECONDS):
             raise StoreError(f"the store {self} is busy")
         try:
-            with self._engine.connect() as connection:
-                driver: Any = connection.connection.driver_connection
-                try:
-                    yield connection, driver
-                finally:
+            connection = self._queued_connection() if queued else self._engine.connect()
+            driver: Any = connection.connection.driver_connection
+            try:
+                yield connection, driver
+            finally:
+                if not connection.invalidated:
                     if self.is_sqlite:
                         driver.end_turn()
-                    elif driver.closed and not connection.invalidated:
+                    elif driver.closed:
                         connection.invalidate()
+                if not queued:
+                    connection.close()
         except (exc.DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise StoreError(f"cannot use the store {self}: {cause}") from None
@@ -120,6 +126,12 @@ class Database:
         finally:
             if queued:
                 self._turn.release()
+
+    def _queued_connection(self) -> sa.Connection:
+        """Those who queue share one connection, which spares each a trip to the pool."""
+        if self._shared is None or self._shared.closed or self._shared.invalidated:
+            self._shared = self._engine.connect()
+        return self._shared
 
     def _check_file(self) -> None:
         """SQLite would go on writing to a file that was deleted or replaced, and lose it all."""

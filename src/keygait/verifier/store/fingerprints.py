@@ -23,7 +23,7 @@ def find(record: Record, marks: Sequence[int]) -> tuple[set[int], bytes]:
     """Those of the fingerprints that are remembered, perhaps with others, and the echoes."""
     condition = ""
     if len(marks) <= _AT_ONCE:
-        marks = [*marks, *marks[-1:] * (-len(marks) % _LIST_STEP)]
+        marks = [*marks, *[marks[-1]] * (-len(marks) % _LIST_STEP)]
         condition = f"AND fingerprint IN ({_places(marks)})"
     else:
         # Reading them all is faster than looking up a document's worth.

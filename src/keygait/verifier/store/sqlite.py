@@ -60,6 +60,8 @@ class Connection(sqlite3.Connection):
         self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def end_turn(self) -> None:
+        """Undo whatever was not committed, and let the next writer in."""
+        self.rollback()
         if self._log:
             fcntl.flock(self._log, fcntl.LOCK_UN)
 
