@@ -19,6 +19,7 @@ from keygait.scoring.stored import AnyScorer, Kept, Points, Pooled, StoredScorer
 # These bound the memory that a large score matrix takes, with its conditions and cohort scores.
 _TRIALS_AT_ONCE = 100_000
 _TEMPLATES_AT_ONCE = 1024
+_LINES_KEPT = 20_000
 
 
 class UnsupportedRateError(KeygaitError):
@@ -57,6 +58,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         self.devices: tuple[Device, ...] = tuple(kind for kind in DEVICES if kind in calibrations)
         self._ratios = {device: Ratios(each) for device, each in calibrations.items()}
         self._apart, self._what = keyboards_apart, what
+        self._lines: dict[object, tuple[Floats, Floats, Floats]] = {}
 
     def keep(self, samples: Sequence[Sample]) -> list[Kept]:
         return self.raw.keep(samples)
@@ -90,14 +92,26 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         scores = np.empty((len(templates), len(probes)))
         rows = min(max(1, _TRIALS_AT_ONCE // max(1, len(probes))), _TEMPLATES_AT_ONCE)
         for start in range(0, len(templates) if probes else 0, rows):
-            scores[start : start + rows] = self._compare(templates[start : start + rows], probes)[0]
+            scores[start : start + rows] = self._compare(templates[start : start + rows], probes)
         return scores
 
     def trial(self, template: Pooled, probe: Kept) -> Trial:
         """One score with its thresholds, for less than the two would cost apart."""
         ratios = self._require(template.device)
-        scores, usual = self._compare([template], [probe])
-        return Trial(float(scores[0, 0]), ratios.thresholds.rates, ratios.threshold_levels(usual))
+        groups, _ = _groups([template])
+        one_device([*groups, probe])
+        # Calibration is a straight line for each keyboard, which rests on the extents alone. Those
+        # recur, and working the lines out takes longer than the comparison does.
+        extents = probe.device, probe.extent, *[(group.extent, group.count) for group in groups]
+        if (lines := self._lines.get(extents)) is None:
+            ends, usual = self._calibrate(np.array([[0.0, 1.0]]), groups, [0], [probe], ratios)
+            lines = ends[:, 1] - ends[:, 0], ends[:, 0], ratios.threshold_levels(usual[0])
+            if len(self._lines) >= _LINES_KEPT:
+                self._lines.clear()
+            self._lines[extents] = lines
+        slopes, offsets, levels = lines
+        score = np.fmax.reduce(slopes * self.raw.compare(groups, [probe])[:, 0] + offsets)
+        return Trial(float(score), ratios.thresholds.rates, levels)
 
     def scale(self, template: Pooled) -> Trial:
         """The template's thresholds alone."""
@@ -163,19 +177,28 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
             )
         return self._ratios[device]
 
-    def _compare(
-        self, templates: Sequence[Pooled], probes: Sequence[Kept]
-    ) -> tuple[Floats, Floats]:
-        """The scores, and the first template's usual conditions."""
+    def _compare(self, templates: Sequence[Pooled], probes: Sequence[Kept]) -> Floats:
         groups, firsts = _groups(templates)
         one_device([*groups, *probes])
-        scores, usual = self.raw.compare(groups, probes), np.empty((1, 0))
+        scores = self.raw.compare(groups, probes)
         if ratios := self._ratios.get(self.nearest(probes[0].device)):
-            terms = trial_terms(self.raw, groups, probes, ratios.calibration.lengths)
-            scores, usual = ratios.decision_scores(scores, terms), terms[:, -1]
-            for first in np.compress(np.diff(firsts, append=len(groups)) > 1, firsts):
-                scores[first : first + 2] += _two_chances(ratios, usual[first : first + 2])
-        return np.fmax.reduceat(scores, firsts), usual[0]
+            scores, _ = self._calibrate(scores, groups, firsts, probes, ratios)
+        return np.fmax.reduceat(scores, firsts)
+
+    def _calibrate(
+        self,
+        raw: Floats,
+        groups: Sequence[Pooled],
+        firsts: list[int],
+        probes: Sequence[Kept],
+        ratios: Ratios,
+    ) -> tuple[Floats, Floats]:
+        """The scores [group, probe], and each group's usual conditions."""
+        terms = trial_terms(self.raw, groups, probes, ratios.calibration.lengths)
+        scores, usual = ratios.decision_scores(raw, terms), terms[:, -1]
+        for first in np.compress(np.diff(firsts, append=len(groups)) > 1, firsts):
+            scores[first : first + 2] += _two_chances(ratios, usual[first : first + 2])
+        return scores, usual
 
 
 def one_device(typing: Iterable[Kept]) -> None:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device
-from keygait.model.decision import Decision
 from keygait.model.judgement import MISALIGNED, Judgement, Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
