@@ -3,11 +3,14 @@
 import json
 import shlex
 import sys
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from keygait import KeygaitError, Sample
 from keygait.files.samples import read_samples
@@ -62,6 +65,15 @@ READ_AT_ONCE = {
     "one column settles another's decimal comma": strokes(
         "press_s;hold_s;keycode", lambda _, k, p, h: f"{50 + p / 1e3:.3f};{h / 1e3};{k}"
     ).replace(".", ","),
+    "times of day and hexadecimal codes": strokes(
+        "press,hold,keycode", lambda _, k, p, h: f"{dated(p).time()},{h},{k:#x}"
+    ),
+    "pandas' JSON": json.dumps(
+        {
+            name: dict(enumerate(c))
+            for name, c in {"press": PRESSES, "hold": HOLDS, "key": CODES}.items()
+        }
+    ),
     "a list for each column": json.dumps({"down": PRESSES, "dwell": HOLDS, "which": CODES}),
     "mouse rows": strokes("press,hold,key", lambda c, _, p, h: f'{p},{h},"{c}"')
     + "\n9,9,Button.left",
@@ -85,7 +97,7 @@ NEED_OPTIONS = {
     ),
     "holds called releases": (
         strokes("press,up,keycode", lambda _, k, p, h: f"{UNIX + p},{h},{k}"),
-        "--columns hold=up",
+        "--columns hold_ms=up",
     ),
     "microseconds": (
         strokes("press,release,keycode", lambda _, k, p, h: f"{p * 1000},{(p + h) * 1000},{k}"),
@@ -130,6 +142,14 @@ NEED_OPTIONS = {
         "--columns press=time",
         NO_HOLDS,
     ),
+    "releases in seconds": (
+        strokes("press_ms,release,keycode", lambda _, k, p, h: f"{p},{(p + h) / 1e3},{k}"),
+        "--columns release_s=release",
+    ),
+    ".NET ticks": (
+        events("", lambda c, d, t: f"{t * 10**4}\t{1 - d}\t{dotnet(c)}"),
+        "--columns type=2,key=3,time=1 --down 0 --up 1 --unit 100ns",
+    ),
     "scan codes": (
         events("time,type,code", lambda c, d, t: f"{t},{'ud'[d]},{EVDEV[c]}"),
         "--columns scancode=code",
@@ -159,8 +179,19 @@ def test_the_error_ends_in_options_that_read_the_file(read, form):
         read(content)
     assert str(raised.value).rpartition("give: ")[2] == options
     words = shlex.split(options)
-    given = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
-    assert read(content, **given) == [expected]
+    shown = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    assert read(content, **shown) == [expected]
+
+
+@pytest.mark.filterwarnings("error")
+@given(st.sampled_from([case[0] for case in NEED_OPTIONS.values()]), st.data())
+def test_advice_on_a_damaged_file_never_crashes(tmp_path_factory, content, data):
+    at, lost = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 3, 9999]))
+    damage = data.draw(st.sampled_from(["", ",", "\n", "inf", "NaN", "-", '"', "1e999"]))
+    path = tmp_path_factory.getbasetemp() / "damaged"
+    path.write_text(content[:at] + damage + content[at + lost :])
+    with suppress(KeygaitError):
+        assert all(map(len, read_samples(path)))
 
 
 def test_columns_by_name_or_position_with_or_without_a_header(read):
@@ -334,10 +365,10 @@ def test_parquet_without_its_extra_or_cut_short(tmp_path, monkeypatch):
 def test_the_commands_take_the_options(cli, tmp_path):
     content, options = NEED_OPTIONS["no header, nanoseconds"]
     (log := tmp_path / "log").write_text(content, "utf-16")
-    given = [*shlex.split(options), "--no-header", "--encoding", "utf-16", "--json"]
-    assert json.loads(cli("enrol", "ann", log, *given).stdout)["keystrokes"] == len(TEXT)
-    assert json.loads(cli("verify", "ann", log, *given).stdout)["decision"]
-    assert cli("identify", log, *given).returncode == 0
+    flags = [*shlex.split(options), "--no-header", "--encoding", "utf-16", "--json"]
+    assert json.loads(cli("enrol", "ann", log, *flags).stdout)["keystrokes"] == len(TEXT)
+    assert json.loads(cli("verify", "ann", log, *flags).stdout)["decision"]
+    assert cli("identify", log, *flags).returncode == 0
 
 
 def test_androids_second_keydown_is_no_keystroke(read):
@@ -350,3 +381,8 @@ def test_releases_that_the_option_leaves_out_get_a_warning(cli, tmp_path):
     warned = cli("enrol", "ann", log, "--columns", "press=timepress").stderr
     assert "give: --columns press=timepress,release=timerelease" in warned
     assert not cli("enrol", "bo", log, "--columns", "press=timepress,release=none").stderr
+
+
+def test_character_codes_in_a_json_sample_get_a_warning(read):
+    with pytest.warns(UserWarning, match="character or scan codes"):
+        read(json.dumps({"press_ms": PRESSES, "keys": [*map(ord, TEXT)]}))

@@ -78,8 +78,8 @@ class SampleReader:
 
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
             samples = read_samples(path, **asdict(self))
-        for doubt in doubts:
-            print(printable(f"warning: {path}: {doubt.message}"), file=sys.stderr)
+        for doubt in dict.fromkeys(str(each.message) for each in doubts):
+            print(printable(f"warning: {path}: {doubt}"), file=sys.stderr)
         return samples
 
     def one(self, path: Path) -> Sample:

@@ -3,6 +3,7 @@
 What is guessed here only ever goes into an error message. Nothing is read on a guess.
 """
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from keygait.errors import KeygaitError
 from keygait.files.columns import Columns, unix_ms
+from keygait.files.event_rows import KINDS, NOT_TYPING
 from keygait.files.key_columns import key_codes
-from keygait.files.layout import ABSENT, MILLISECONDS, words
+from keygait.files.layout import ABSENT, MILLISECONDS
 from keygait.files.sheet import Floats, Rows, Sheet
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Sample, Unit
@@ -19,7 +21,7 @@ from keygait.keystrokes.sample import Sample, Unit
 _ROWS_TO_JUDGE = 1000
 _SESSIONS_TO_JUDGE = 200
 _FEWEST_TO_JUDGE = 8
-_USUAL_INTERVAL_MS = 150
+_USUAL_INTERVAL_MS = 130
 _LONGEST_HOLD_MS = 3000
 _LARGE_TIME = 1e8
 _COMMON_KEYS = [8, 13, 16, 32, *range(48, 58), *range(65, 91), *range(186, 193), 222, 229]
@@ -27,81 +29,80 @@ _COMMON_KEYS = [8, 13, 16, 32, *range(48, 58), *range(65, 91), *range(186, 193),
 
 def refuse(columns: Columns, problem: str, lacking: str = "") -> KeygaitError:
     """The error for a log that lacks a role. `lacking` is one that it could do without."""
-    roles: dict[str, int | str] = dict(likely_roles(columns))
-    places = columns.places | {role: at for role, at in roles.items() if isinstance(at, int)}
-    flags = ""
-    if "press" in roles or "type" not in places:
-        start = "press"
-    else:
-        start = "time"
-        flags = direction_flags(columns, places["type"])
+    sheet, likely = _top(columns.sheet), likely_roles(columns)
+    places, roles = columns.places | likely, dict[str, int | str](likely)
+    start, flags = "press", ""
+    if "type" in places and _is_type(columns, sheet, places["type"]):
+        start, flags = "time", _direction_flags(columns, sheet, places["type"])
         if not columns.has_keys and "key" not in roles:
-            roles["key"] = "COLUMN"
-    if start not in places:
+            # The values may then be keys, which no message shows.
+            roles["key"], flags = "COLUMN", flags and "--down VALUE --up VALUE"
+    if start not in places or np.isnan(times := _values(sheet, places[start])).all():
         roles[start] = "COLUMN"
-    elif start not in columns or not columns.stated_unit(start):
-        unit = _likely_unit(np.diff(_values(_top(columns.sheet), places[start])))
+    elif start in likely or not columns.stated_unit(start):
+        unit = _likely_unit(np.diff(times))
         flags += f" --unit {unit}" * (unit not in (None, columns.layout.unit))
-    return columns.error(
-        problem, roles or {lacking or start: places.get(lacking or start, ABSENT)}, flags
-    )
-
-
-def direction_flags(columns: Columns, index: int) -> str:
-    """`--down` and `--up` for a column of two or three unknown values. The first goes down."""
-    values, rows = _top(columns.sheet).labels(index)
-    values = [values[at] for at in dict.fromkeys(rows.tolist())]
-    if {"down", "keypress"} & set(map(columns.direction, values)) and not columns.layout.down:
-        return ""
-    # More values than these might be keys, which no message shows.
-    if not (
-        2 <= len(values) <= 3 and all(value.isidentifier() or value.isdecimal() for value in values)
-    ):
-        return "--down VALUE --up VALUE"
-    up = values[1] if len(values) == 2 else min(values[1:])
-    return f"--down {','.join(value for value in values if value != up)} --up {up}"
+    if not roles and (lacking or not flags):
+        roles = {lacking: ABSENT} if lacking else {"type": "COLUMN"}
+    return columns.error(problem, roles, flags)
 
 
 def likely_roles(columns: Columns) -> dict[str, int]:
     """The roles that the unknown columns seem to have, by their first rows."""
     sheet = _top(columns.sheet)
+    named = [columns.places[role] for role in ("time", "press") if role in columns]
+    clocks = [at for at in named if not np.isnan(_values(sheet, at)).all()]
+    free = [at for at in named if at not in clocks] + columns.unknown
     roles: dict[str, int] = {}
-    clocks = [at for role, at in columns.places.items() if role in ("press", "time")]
-    free = [at for at in clocks if np.isnan(_values(sheet, at)).all()] + columns.unknown
-    clocks, holds = [at for at in clocks if at not in free], []
-    for at in free if len(sheet) else ():
-        values, (names, rows) = _values(sheet, at), sheet.labels(at)
-        varies = len(sheet) > 1 and np.mean(rows[1:] != rows[:-1]) > 0.4
-        steps = np.diff(values) if varies else np.zeros(1)
-        is_type = {"down", "up"} <= set(map(columns.direction, names)) and len(names) < 8
-        if (is_type or (varies and len(names) <= 3 < len(sheet))) and "type" not in columns:
-            roles.setdefault("type", at)
-        elif np.mean(steps > 0) > 0.75:
-            clocks += [at] * bool(np.median(steps) != 1)
-        elif (
-            (keys := key_codes(*sheet.distinct(at)))
-            and varies
-            and np.isin(keys[0], _COMMON_KEYS).mean() > 0.7
-        ):
-            roles |= {} if columns.has_keys or "key" in roles else {"key": at}
-        elif varies and np.mean(values > 0) > 0.9:
-            holds.append(at)
-    if "press" in columns and columns.places["press"] in clocks:
-        clocks.sort(key=lambda at: at != columns.places["press"])
-        roles.pop("type", None)
-    elif len(clocks) > 1 and np.mean(_values(sheet, clocks[0]) > _values(sheet, clocks[1])) > 0.5:
-        clocks[:2] = clocks[1::-1]
-    if "type" in roles or _has_directions(columns):
-        roles |= dict(zip(["time"], clocks, strict=False))
+    if "type" in columns and _is_type(columns, sheet, columns.places["type"]):
+        roles["type"] = columns.places["type"]
+    for at in (at for at in free if _varies(sheet, at)):
+        values, keys = _values(sheet, at), key_codes(*sheet.distinct(at))
+        if _is_type(columns, sheet, at):
+            # Keystrokes may have a column of two values too, such as the hand.
+            if "press" not in columns or columns.places["press"] not in clocks:
+                roles.setdefault("type", at)
+        elif np.mean(np.diff(values) > 0) > 0.75:
+            # Row numbers rise too.
+            clocks += [at] * bool(np.median(np.diff(values)) != 1)
+        elif keys and np.isin(keys[0], _COMMON_KEYS).mean() > 0.7 and not columns.has_keys:
+            roles.setdefault("key", at)
+        elif np.mean(values > 0) > 0.9:
+            roles.setdefault("hold", at)
+    if "type" in roles:
+        clocks.sort(key=lambda at: at == columns.places.get("press"))
     else:
-        roles |= dict(zip(["press", "release"], clocks, strict=False))
-        if holds and not {"release", "hold"} & {*roles, *columns.places}:
-            roles["hold"] = holds[0]
+        clocks.sort(key=lambda at: (at not in named, np.nanmedian(_values(sheet, at))))
+    wanted = ["time"] if "type" in roles else ["press"] + ["release"] * ("hold" not in columns)
+    roles |= {
+        role: columns.places.get(role, at) if role == "release" else at
+        for role, at in zip(wanted, clocks, strict=False)
+    }
+    if {"type", "release"} & set(roles) or "release" in columns or "hold" in columns:
+        roles.pop("hold", None)
     return {role: at for role, at in roles.items() if columns.places.get(role) != at}
 
 
-def _has_directions(columns: Columns) -> bool:
-    return "type" in columns and ("press" not in columns or bool(words(columns.layout.down)))
+def _varies(sheet: Sheet, index: int) -> bool:
+    rows = sheet.distinct(index)[1]
+    return len(rows) > 1 and bool(np.mean(rows[1:] != rows[:-1]) > 0.4)
+
+
+def _is_type(columns: Columns, sheet: Sheet, index: int) -> bool:
+    ways = sheet.mapped(index, columns.direction, object)
+    if len(ways) and np.mean([way in KINDS or way.startswith(NOT_TYPING) for way in ways]) > 0.7:
+        return True
+    return len(sheet.labels(index)[0]) <= 3 < len(sheet) and _varies(sheet, index)
+
+
+def _direction_flags(columns: Columns, sheet: Sheet, index: int) -> str:
+    """`--down` and `--up` for a column of two or three unknown values. The first goes down."""
+    values, rows = sheet.labels(index)
+    if len(values) not in (2, 3) or {"keypress", "down"} & set(map(columns.direction, values)):
+        return ""
+    first, *others = (values[at] for at in dict.fromkeys(rows.tolist()))
+    up, *repeats = sorted(others)
+    return shlex.join(["--down", ",".join([first, *repeats]), "--up", up])
 
 
 def check_presses(
@@ -133,10 +134,15 @@ def check_holds(columns: Columns, end: str, press: Floats, release: Floats) -> N
         return
     usual, name = np.median(holds), columns.name(end)
     if end == "release" and usual < 0:
-        problem = f"most times in {name} come before their presses"
-        if np.median(release[release > 0]) < _LONGEST_HOLD_MS:
-            raise columns.error(f"{problem}, as holds would", {"hold": columns.places[end]})
-        raise columns.error(problem, {"press": columns.places[end], end: columns.places["press"]})
+        problem, at = f"most times in {name} come before their presses", columns.places[end]
+        stated = release / MILLISECONDS[columns.stated_unit(end) or columns.layout.unit]
+        readings: list[tuple[Floats, dict[str, int]]] = [
+            *((stated * ms - press, {f"{end}_{unit}": at}) for unit, ms in MILLISECONDS.items()),
+            (press - release, {"press": at, end: columns.places["press"]}),
+            *((stated * ms, {f"hold_{unit}": at}) for unit, ms in MILLISECONDS.items()),
+        ]
+        likely = (roles for each, roles in readings if 10 < np.nanmedian(each) < 500)
+        raise columns.error(problem, next(likely, {end: ABSENT}))
     if end == "hold" and not columns.stated_unit(end) and not 1 <= usual <= _LONGEST_HOLD_MS:
         raise _wrong_unit(columns, end, holds)
 
@@ -149,7 +155,13 @@ def _wrong_unit(columns: Columns, role: str, intervals_ms: Floats) -> KeygaitErr
             f"the times in {columns.name(role)} are not those of typing in any unit that --unit "
             f"takes ({', '.join(MILLISECONDS)}). {columns.sheet.describe()}"
         )
-    names = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+    names = {
+        "s": "seconds",
+        "ms": "milliseconds",
+        "us": "microseconds",
+        "100ns": "ticks of 100 ns",
+        "ns": "nanoseconds",
+    }
     problem = f"the times in {columns.name(role)} look like {names[unit]}"
     if role == "hold" or stated:
         roles = [role] if role == "hold" else {role, "release", "hold"} & set(columns.places)
@@ -158,11 +170,11 @@ def _wrong_unit(columns: Columns, role: str, intervals_ms: Floats) -> KeygaitErr
 
 
 def _likely_unit(intervals: Floats) -> Unit | None:
-    if len(positive := intervals[intervals > 0]):
-        for unit, milliseconds in MILLISECONDS.items():
-            if 1 / 7 < np.median(positive) * milliseconds / _USUAL_INTERVAL_MS < 7:
-                return unit
-    return None
+    if not len(positive := intervals[intervals > 0]):
+        return None
+    usual = np.median(positive) / _USUAL_INTERVAL_MS
+    miss, unit = min((abs(np.log10(usual * ms)), unit) for unit, ms in MILLISECONDS.items())
+    return unit if miss < 1 else None
 
 
 def _top(sheet: Sheet) -> Sheet:

@@ -24,6 +24,7 @@ _UNIT_SUFFIXES: dict[str, Unit | None] = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), "s"),
     **dict.fromkeys(("ms", "milliseconds"), "ms"),
     **dict.fromkeys(("us", "microseconds"), "us"),
+    **dict.fromkeys(("100ns", "ticks"), "100ns"),
     **dict.fromkeys(("ns", "nanoseconds"), "ns"),
 }
 _TIME_NAMES = {
@@ -197,9 +198,10 @@ class Columns:
 
 
 def unix_ms(cell: object) -> float:
-    """An ISO 8601 date and time, or NaN. One without a zone counts as UTC."""
+    """An ISO 8601 date and time, or time of day, or else NaN. Without a zone it counts as UTC."""
+    text = str(cell).strip()
     try:
-        moment = datetime.fromisoformat(str(cell).strip())
+        moment = datetime.fromisoformat("1970-01-01T" * (text[2:3] == ":") + text)
     except ValueError:
         return math.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000

@@ -17,6 +17,7 @@ _TOTAL = re.compile("total|^sum|average|^mean", re.IGNORECASE)
 # pynput writes a character as Python does, and a key without one as its Windows code.
 _PYTHON_CHARACTER = re.compile(r"""u?(['"])(.|\\.|\\x[0-9a-f]{2})\1""")
 _WINDOWS_CODE = re.compile(r"<([0-9]{1,9})>")
+_HEX = re.compile(r"0x[0-9a-fA-F]{1,4}")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -27,7 +28,7 @@ def key_codes(values: Sequence[Any], index: Rows) -> tuple[Floats, bool] | None:
     a cell that is no key is NaN. If most cells are neither, so is the column: that gives `None`.
     """
     cells = [cell.strip() or cell[:1] if isinstance(cell, str) else cell for cell in values]
-    numbers = [number(cell) for cell in cells]
+    numbers = [int(c, 16) * 1.0 if _HEX.fullmatch(str(c)) else number(c) for c in cells]
     names = numbers.count(None)
     known = {value for value in numbers if value is not None and not math.isnan(value)}
     are_codes = sum(value > 9 for value in known) > names or (not names and known <= {0, 8})

@@ -12,7 +12,7 @@ from keygait.keystrokes.sample import Unit
 
 ColumnChoice = str | Mapping[str, str | int | None] | None
 
-MILLISECONDS: dict[Unit, float] = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
+MILLISECONDS: dict[Unit, float] = {"s": 1e3, "ms": 1.0, "us": 1e-3, "100ns": 1e-4, "ns": 1e-6}
 ABSENT = "none"
 
 

@@ -55,7 +55,7 @@ def log_sessions(columns: Columns, report: RowReport = STRICT) -> Iterator[Sessi
         raise advice.refuse(columns, problem)
     times, bad = columns.times(start)
     if len(bad) > 1 and bad.all():
-        raise advice.refuse(columns, f"{columns.name(start)} holds no numbers or ISO 8601 dates")
+        raise advice.refuse(columns, f"{columns.name(start)} holds no numbers or ISO 8601 times")
     return (_event_sessions if events else _keystroke_sessions)(columns, times, report)
 
 
@@ -113,7 +113,7 @@ def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Itera
     not_an_event = f"{columns.name('type')} is not an event such as keydown or keyup"
     if 3 * is_strange.sum() > len(types):
         problem = f"{columns.sheet.place(is_strange.argmax())}: {not_an_event}"
-        raise advice.refuse(columns, problem, "type")
+        raise advice.refuse(columns, problem)
     if not columns.has_keys and any(kinds.get(name) in ("down", "up") for name in present):
         raise advice.refuse(columns, "events need a key, to pair each release with its press")
     keys = columns.keys()

@@ -22,7 +22,7 @@ from keygait.files.formats import (
     read_bytes,
     read_json,
 )
-from keygait.files.key_columns import key_codes
+from keygait.files.key_columns import are_other_codes, key_codes
 from keygait.files.layout import ColumnChoice, Layout
 from keygait.files.logs import is_event_log, log_sessions
 from keygait.files.sheet import Sheet, join_sheets
@@ -35,8 +35,8 @@ MAX_ROWS = 500_000
 _PICK_ONE = "; to take one person from a log of many, give --subject"
 
 
-class UnreadColumnWarning(UserWarning):
-    """`columns` leaves out a column that looks like the releases or the keys."""
+class DoubtfulFileWarning(UserWarning):
+    """A file was read as it was described, and the description looks wrong."""
 
 
 def read_samples(
@@ -91,6 +91,8 @@ class _Reading:
             if "device" in value:
                 device = _agreed(value.pop("device"), device)
             lists = [name for name in LISTS if name in value]
+            if not lists and "press_ms" not in value:
+                lists = [name for name, item in value.items() if is_rows(item)]
             if not lists:
                 yield from self._from_fields(value, device)
                 return
@@ -114,12 +116,22 @@ class _Reading:
 
     def _from_fields(self, fields: dict[str, Any], device: Device | None) -> Iterator[Sample]:
         """A sample's own JSON form or, under other names, a list for each column."""
-        lists = {name: cells for name, cells in fields.items() if isinstance(cells, list)}
-        if "press_ms" not in fields and len({len(cells) for cells in lists.values()} - {0}) == 1:
+        # pandas writes a column as an object, with a cell under each row's index.
+        lists = {
+            name: [*cells.values()] if isinstance(cells, dict) else cells
+            for name, cells in fields.items()
+            if isinstance(cells, list | dict)
+        }
+        is_sample = "press_ms" in fields and not isinstance(fields["press_ms"], dict)
+        if (
+            not is_sample
+            and len({len(cells) for cells in lists.values()}) == 1
+            and all(lists.values())
+        ):
             rows = [
                 dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=False)
             ]
-            yield from self._from_json(rows, device)
+            yield from self._from_sheets([json_sheet(rows)], device)
             return
         keys = lists.get("keys", ())
         if any(isinstance(key, str) for key in keys):
@@ -127,7 +139,11 @@ class _Reading:
             if found is None or np.isnan(found[0]).any():
                 raise KeygaitError("keys must be browser keyCodes or the names of keys")
             fields = fields | {"keys": found[0]}
-        yield Sample.from_dict(fields | {"device": "physical" if device is None else device})
+        sample = Sample.from_dict(fields | {"device": "physical" if device is None else device})
+        if are_other_codes(sample.codes.astype(float)):
+            message = "keys must be browser keyCodes, and these look like character or scan codes"
+            warnings.warn(message, DoubtfulFileWarning, stacklevel=2)
+        yield sample
 
     def _from_sheets(self, sheets: Iterable[Sheet], device: Device | None) -> Iterator[Sample]:
         columns = Columns(self._chosen_rows(sheets), self.layout)
@@ -188,7 +204,7 @@ def _refuse_misnamed(columns: Columns) -> None:
         if role in ("release", "key") and role not in columns.settled:
             option = columns.layout.option(columns.sheet, {role: at})
             message = f"a column that may be the {role} was not read. To read it, give: {option}"
-            warnings.warn(message, UnreadColumnWarning, stacklevel=2)
+            warnings.warn(message, DoubtfulFileWarning, stacklevel=2)
 
 
 def _agreed(stated: Any, asked: Device | None) -> Any:

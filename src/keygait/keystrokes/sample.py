@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from keygait.errors import KeygaitError
 
 Device = Literal["physical", "touch"]
-Unit = Literal["s", "ms", "us", "ns"]
+Unit = Literal["s", "ms", "us", "100ns", "ns"]
 Column = Sequence[float | None] | NDArray[Any]
 
 DEVICES: tuple[Device, ...] = get_args(Device)
