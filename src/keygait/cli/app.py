@@ -21,6 +21,7 @@ from keygait.cli import (
     serve,
     simulate,
     store,
+    submit,
     train,
 )
 from keygait.cli.output import tolerate_any_text
@@ -55,6 +56,7 @@ for module in (
     evaluate,
     paper,
     compare,
+    submit,
     metrics,
 ):
     app.add_typer(module.commands)

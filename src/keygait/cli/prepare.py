@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from keygait.cli import file_options, submit
+from keygait.cli import file_options
 from keygait.cli.options import AsJson
 from keygait.cli.output import print_json, print_table, printable
 from keygait.errors import KeygaitError
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from keygait.research.corpora.writing import Tally
 
 commands = typer.Typer()
-commands.add_typer(submit.commands)
 
 
 class Format(StrEnum):
