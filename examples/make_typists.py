@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from keygait.keystrokes.sample import Sample
 from keygait.keystrokes.simulated import SENTENCES, key_code, type_text, typing
 
 __all__ = ["GUEST", "OWNER", "SENTENCES", "example_files", "key_code", "type_text", "typing"]
@@ -12,6 +15,27 @@ OWNER, GUEST = 44, 56
 EXAMPLE_TYPISTS = {"typist-1": OWNER, "typist-2": GUEST}
 
 
+def document(*parts: tuple[int, int], first_sample: int = 100) -> Sample:
+    """One long sample, typed in turns. Each part is a person and their number of keystrokes."""
+    turns = [typing(person, first_sample + n, size) for n, (person, size) in enumerate(parts)]
+    starts = np.cumsum([0, *(turn.press[-1] + 400 for turn in turns[:-1])])
+    origins = np.repeat(starts, [len(turn) for turn in turns])
+    press, release, keys = (
+        np.concatenate([getattr(turn, column) for turn in turns])
+        for column in ("press", "release", "codes")
+    )
+    return Sample(press + origins, release + origins, keys)
+
+
+def essay() -> Sample:
+    """The owner's essay, with a passage by the guest, three pauses and a paste."""
+    typed = document((OWNER, 700), (GUEST, 400), (OWNER, 500))
+    waits = np.zeros(len(typed))
+    waits[[310, 700, 1340]] = 40_000, 65_000, 35_000
+    press = typed.press + waits.cumsum()
+    return Sample(press, press + typed.holds, typed.codes, pastes=[(press[1340] - 9000, 240)])
+
+
 def example_files() -> dict[str, str]:
     """The text of each example file, by name."""
     files = {}
@@ -20,6 +44,7 @@ def example_files() -> dict[str, str]:
         files[f"{name}-enrol.json"] = "[\n" + ",\n".join(enrolment) + "\n]\n"
         files[f"{name}-probe.json"] = typing(person, 5, 140).to_json() + "\n"
     files["too-short.json"] = type_text(OWNER, 6, "hello").to_json() + "\n"
+    files["essay.json"] = essay().to_json() + "\n"
     return {name: text.replace(".0", "").replace(", ", ",") for name, text in files.items()}
 
 

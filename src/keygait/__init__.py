@@ -9,6 +9,7 @@ from keygait.keystrokes.sample import Sample
 if TYPE_CHECKING:
     from keygait import metrics
     from keygait.model.model import Model, load_model
+    from keygait.review.reviewing import review
     from keygait.verifier import Decision, Result, Verifier
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Verifier",
     "load_model",
     "metrics",
+    "review",
 ]
 
 # Imported on first use, so that a program pays only for the parts that it calls.
@@ -33,8 +35,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "metrics":
-        return import_module("keygait.metrics")
+    if name in ("metrics", "review"):
+        return import_module(f"keygait.{name}")
     if name in _HOMES:
         return getattr(import_module(_HOMES[name]), name)
     raise AttributeError(f"module 'keygait' has no attribute {name!r}")

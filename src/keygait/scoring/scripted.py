@@ -184,7 +184,7 @@ class ScriptDetector(Document):
         step = len(sample) // count
         size = min(step, 2 * WINDOW_KEYSTROKES)
         windows = (slice(place * step, place * step + size) for place in range(count))
-        return sum(self.margin(sample, window) > 0 for window in windows) > count / 2
+        return bool(sum(self.margin(sample, window) > 0 for window in windows) > count / 2)
 
 
 def _shows_habits(sample: Sample) -> bool:

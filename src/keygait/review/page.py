@@ -1,0 +1,30 @@
+"""A report as one HTML page that needs no other file, script or network."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from keygait.review import timeline, wording
+from keygait.review.findings import Findings
+
+
+def page(report: Findings, title: str | None) -> str:
+    return _template().render(report=report, title=title, timeline=timeline, wording=wording)
+
+
+@cache
+def _template() -> Template:
+    pages = Environment(
+        loader=PackageLoader("keygait.review", ""),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    pages.filters |= {
+        "clock": wording.clock,
+        "duration": wording.duration,
+        "number": "{:,.0f}".format,
+        "zip": zip,
+    }
+    return pages.get_template("page.html")
