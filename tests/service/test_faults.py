@@ -107,6 +107,7 @@ def test_a_container_starts_from_variables_and_stops_despite_a_stalled_request(u
             assert client.get("/metrics", headers={"Authorization": "Bearer new"}).is_success
             process.terminate()
             assert process.wait(60) == 0
+            assert stalled.recv(99).startswith(b"HTTP/1.1 503")
     lines = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
     assert lines[0].keys() == {"time", "level", "logger", "process", "message"}
 

@@ -1,5 +1,6 @@
 """Turn every error into a status, a stable code and a message that echoes no input."""
 
+import asyncio
 import logging
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
 from keygait.service.access import ForbiddenError, UnauthorizedError
@@ -71,7 +73,7 @@ _DESCRIPTIONS = {
     "the sample cannot be enrolled.",
     429: "`throttled` or `locked`: too many failures in a row. See `Retry-After`.",
     503: "`store_unavailable`, `wrong_key` or `store_damaged`: the store cannot be used. "
-    "`busy`: too many long requests are waiting. "
+    "`busy`: too many long requests are waiting. `stopping`: the service is stopping. "
     "`commit_unconfirmed`: the database hung in its commit, so the change may be stored.",
 }
 
@@ -114,6 +116,23 @@ def explain_errors(app: FastAPI) -> None:
     async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
         code = _ROUTING_CODES.get(error.status_code, KeygaitError.code)
         return _answer(error.status_code, Problem(code, error.detail), dict(error.headers or {}))
+
+
+def explain_stop(app: ASGIApp) -> ASGIApp:
+    """Middleware for the requests that uvicorn cancels as it stops, which would get a 500."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await app(scope, receive, send)
+        except asyncio.CancelledError:
+            if scope["type"] != "http":
+                raise
+            problem = Problem(
+                "stopping", "the service is stopping: retry with the same Idempotency-Key"
+            )
+            await _answer(503, problem)(scope, receive, send)
+
+    return answer
 
 
 def _answer(status: int, problem: Problem, headers: dict[str, str] | None = None) -> JSONResponse:

@@ -22,6 +22,7 @@ from keygait.service import logs
 from keygait.service.access import Role
 from keygait.service.app import create_app
 from keygait.service.monitoring import SHARED_FOLDER
+from keygait.service.problems import explain_stop
 from keygait.settings import ServiceSettings
 from keygait.verifier import Verifier
 from keygait.verifier.store.private_files import data_folder, write_private
@@ -80,7 +81,7 @@ def serve(plan: Plan, settings: ServiceSettings) -> None:
     signal.signal(signal.SIGTERM, _exit)
     # With workers too, so that a wrong setting is reported once and not by a traceback in each.
     with Verifier(**plan.verifier) as verifier:
-        app = create_app(verifier, **plan.app)
+        app = _application(verifier, plan)
         if settings.workers == 1:
             _tune_process()
             _run(app, settings)
@@ -91,6 +92,12 @@ def serve(plan: Plan, settings: ServiceSettings) -> None:
         os.environ.setdefault(SHARED_FOLDER, metrics)
         os.environ[_WORKER_PLAN] = json.dumps(asdict(plan), default=os.fspath)
         _run(f"{__name__}:{_worker.__name__}", settings)
+
+
+def _application(verifier: Verifier, plan: Plan) -> FastAPI:
+    app = create_app(verifier, **plan.app)
+    app.add_middleware(explain_stop)
+    return app
 
 
 def _run(app: FastAPI | str, settings: ServiceSettings) -> None:
@@ -127,7 +134,7 @@ def _tune_process() -> None:
 def _worker() -> FastAPI:
     plan = Plan(**json.loads(os.environ[_WORKER_PLAN]))
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    app = create_app(Verifier(**plan.verifier), **plan.app)
+    app = _application(Verifier(**plan.verifier), plan)
     _tune_process()
     return app
 

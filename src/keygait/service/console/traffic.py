@@ -12,7 +12,7 @@ from keygait.verifier import ThrottledError, UnusableSampleError, Verifier
 
 DAYS = 30
 _DAY = 86_400
-_PASSWORDS = ("blue harbour 71", "seven late trains", "maple and stone4", "quiet river 208")
+_PASSWORD = "blue harbour 71"
 ATTACKED, _ATTACK_DAY = 3, 9
 
 
@@ -80,7 +80,7 @@ def _typed(
 ) -> Sample:
     attempt = 1000 * number + owner
     if label:
-        sample = type_text(typist, attempt, _PASSWORDS[owner % len(_PASSWORDS)])
+        sample = type_text(typist, attempt, _PASSWORD)
     else:
         sample = typing(typist, attempt, int(rng.integers(25, 80)))
     if rng.random() < 0.03:
