@@ -1,4 +1,4 @@
-"""The time of `identify` and of the console's queries in a large store.
+"""The time of `identify` and of the console's pages in a large store.
 
 Usage: python -m benchmarks.large_store [--people 50000] [--decisions 1000000]
 
@@ -9,11 +9,15 @@ copies too, spread over the people and over 30 days. It takes about 1 GB in the 
 import random
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+
+from fastapi.testclient import TestClient
 
 from benchmarks import workload
 from benchmarks.many_people import fill
 from keygait import Verifier
+from keygait.service.app import create_app
 from keygait.verifier.store import schema
 from keygait.verifier.store.sealed import Store
 
@@ -42,6 +46,10 @@ def fill_history(url: str, key_file: Path, people: int, decisions: int) -> None:
                 connection.execute(schema.decisions.insert(), rows)
 
 
+def open_page(client: TestClient, path: str) -> None:
+    client.get(f"/console{path}", headers={"Authorization": "Bearer key"}).raise_for_status()
+
+
 if __name__ == "__main__":
     parser = workload.options(__doc__)
     parser.add_argument("--people", type=int, default=50_000)
@@ -52,13 +60,15 @@ if __name__ == "__main__":
         fill(url, key_file, asked.people)
         fill_history(url, key_file, asked.people, asked.decisions)
         with Verifier(url, key_file=key_file) as verifier:
+            page = partial(partial, open_page, TestClient(create_app(verifier, "key")))
             calls = {
                 "identify": lambda: verifier.identify(workload.probe(0, 1)),
-                "overview of 30 days": verifier.overview,
-                "the latest decisions": verifier.recent_decisions,
-                "the people seen last": verifier.recent_people,
-                "a search of all names": lambda: verifier.recent_people(containing="nobody"),
-                "a person's history": lambda: verifier.history("7"),
+                "overview of 30 days": page(""),
+                "the latest decisions": page("/decisions"),
+                "the people seen last": page("/people"),
+                "a search of all names": page("/people?find=nobody"),
+                "a person's page": page("/person?name=7"),
+                "audit": verifier.audit,
                 "everyone": verifier.people,
             }
             print(f"{asked.people:,} people and {asked.decisions:,} decisions")
