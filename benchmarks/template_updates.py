@@ -14,10 +14,11 @@ Each person enrols their first five runs of 50 keystrokes. Their later runs are 
 
 import argparse
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
-from keygait.verifier.store.profile import Entry, Profile
 
 from keygait import Model, Sample, load_model
 from keygait.cli.output import percent, print_table
@@ -25,24 +26,49 @@ from keygait.model.model import Template
 from keygait.research.corpora.table import read_sessions
 from keygait.scoring.embedding import Embedding, pool
 from keygait.verifier import updates
+from keygait.verifier.enrolled import Trial
+from keygait.verifier.profiles import Entry, Profile
 
 LENGTH, ENROLLED, MOST_TRIES, FEWEST_TRIES, LAST = 50, 5, 50, 10, 5
 
-Policy = Callable[[Model, Profile, Entry, bool], None]
+
+@dataclass
+class Person:
+    """A profile in memory. `learn` decides which entries stay, and `kept` holds them all."""
+
+    model: Model
+    kept: list[Embedding]
+    entries: list[Entry]
+    anchor: bytes
+    streak: int = 0
+
+    def entry(self, probe: Embedding) -> Entry:
+        self.kept.append(probe)
+        number = len(self.kept) - 1
+        return Entry(b"", number, number, number, probe.keystrokes)
+
+    def template(self) -> Template:
+        return self.model.template([self.kept[each.identity] for each in self.entries])
 
 
-def no_updates(model: Model, profile: Profile, entry: Entry, matched: bool) -> None:
+Policy = Callable[[Person, Embedding, bool], None]
+
+
+def no_updates(person: Person, probe: Embedding, matched: bool) -> None:
     pass
 
 
-def guarded(model: Model, profile: Profile, entry: Entry, matched: bool) -> None:
-    if updates.is_trusted(model, profile, entry.embedding, matched=matched):
-        updates.learn(profile, entry)
+def guarded(person: Person, probe: Embedding, matched: bool) -> None:
+    profiles = {None: Profile("physical", None, person.model.id, anchor=person.anchor)}
+    trial = Trial(person.model, profiles, {None: SimpleNamespace(kept=lambda _: probe)}, {})
+    person.streak, trusted = updates.weigh(trial, person.streak) if matched else (0, False)
+    if trusted:
+        person.entries = updates.learn(person.entries, person.entry(probe))
 
 
-def every_match(model: Model, profile: Profile, entry: Entry, matched: bool) -> None:
+def every_match(person: Person, probe: Embedding, matched: bool) -> None:
     if matched:
-        profile.entries.append(entry)
+        person.entries = [*person.entries, person.entry(probe)]
 
 
 POLICIES = {"off": no_updates, "adapt=True": guarded, "every match": every_match}
@@ -70,16 +96,16 @@ def play(
     model: Model, policy: Policy, owner: Sequence[Embedding], typist: Sequence[Embedding]
 ) -> tuple[list[bool], Template]:
     """Which of the typist's tries match under the owner's name, and the template they leave."""
-    profile = Profile(model.id, "physical", [Entry(each, 0, 0) for each in owner[:ENROLLED]])
+    person = Person(model, [], [], model.template(owner[:ENROLLED]).to_bytes())
+    person.entries = [person.entry(each) for each in owner[:ENROLLED]]
     tries, matches, pooled = typist[ENROLLED:], [], None
     for number, probe in enumerate(tries):
-        if pooled != profile.embeddings:
-            pooled = profile.embeddings
-            template = model.template(profile.embeddings)
+        if pooled is not person.entries:
+            pooled, template = person.entries, person.template()
             passes = model.score_embeddings([template], tries)[0] >= model.threshold(template)
         matches.append(bool(passes[number]))
-        policy(model, profile, Entry(probe, number + 1, number + 1), matches[-1])
-    return matches, model.template(profile.embeddings)
+        policy(person, probe, matches[-1])
+    return matches, person.template()
 
 
 def measure(model: Model, people: list[list[Embedding]], policy: Policy) -> list[str]:
