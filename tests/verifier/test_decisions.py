@@ -201,6 +201,8 @@ def test_a_phone_that_claims_to_be_a_keyboard_is_taken_for_a_phone(verifier):
     assert verifier.verify("ann", phone).code == "not_enrolled"
     verifier.enrol("ann", phone)
     assert verifier.person("ann").samples == {"physical": 5, "touch": 1}
+    verifier.enrol("light fingers", [phone, *enrolment()])
+    assert verifier.person("light fingers").samples == {"physical": 6, "touch": 0}
 
 
 @only_sqlite

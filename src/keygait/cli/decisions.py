@@ -50,8 +50,8 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Add samples of a person's typing: all of them or, on an error, none."""
-    from keygait.keystrokes.familiarity import as_typed
     from keygait.verifier import UnusableSampleError, Verifier
+    from keygait.verifier.attempt import on_one_device
 
     samples, places = [], []
     for file in files:
@@ -74,7 +74,7 @@ def enrol(
         for label in labels
         if (label or "") not in enrolment.skipped
     )
-    what = f"{as_typed(samples[0]).device} typing" + f" ({', '.join(texts)})" * any(labels)
+    what = f"{on_one_device(samples)[0].device} typing" + f" ({', '.join(texts)})" * any(labels)
     print(
         f"Enrolled {sample_count(enrolment.added)}{known}. {printable(name)} has "
         f"{sample_count(enrolment.samples)} of {what}, {enrolment.keystrokes:,} keystrokes."

@@ -1,10 +1,11 @@
 """A sample offered under a name, and all that is worked out from it before anyone is locked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed, unfamiliar
 from keygait.keystrokes.quality import MIN_KEYSTROKES, Fault, fault
 from keygait.keystrokes.sample import InvalidSampleError, Sample
@@ -48,7 +49,7 @@ class Attempt:
     """
 
     def __init__(self, model: Model, sample: Sample, key: bytes) -> None:
-        self.sample = sample = as_typed(require_sample(sample))
+        self.sample = sample
         self.device, self._key = sample.device, key
         self.scripted = bool(model.scripted(sample))
         self.parts: dict[Label, Part] = {}
@@ -111,6 +112,19 @@ class Attempt:
             return problem
         message = f"the keys come at fixed delays, as a script's do; also, {problem.message}"
         return problem._replace(message=message)
+
+
+def on_one_device(samples: Sequence[Sample]) -> list[Sample]:
+    """The samples, all on the kind of device that most of them were really typed on.
+
+    A few people tap a keyboard so briefly that an entry now and then looks like a phone's.
+    """
+    if len({require_sample(sample).device for sample in samples}) != 1:
+        raise KeygaitError("enrol one or more samples, all of one kind of device, at a time")
+    phones = sum(as_typed(sample) is not sample for sample in samples)
+    if phones <= len(samples) / 2:
+        return list(samples)
+    return [Sample(each.press, None, each.codes, "touch", each.fixed_text) for each in samples]
 
 
 def fingerprint_key(store: Store, name: str) -> bytes:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from keygait.errors import KeygaitError
+from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.model.judgement import Label
@@ -15,7 +16,7 @@ from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
 from keygait.verifier import answers, growth, population, watches
 from keygait.verifier.arguments import is_positive, require_count
-from keygait.verifier.attempt import Attempt, fingerprint_key
+from keygait.verifier.attempt import Attempt, fingerprint_key, on_one_device, require_sample
 from keygait.verifier.audit import Audit, audit
 from keygait.verifier.deciding import Policy
 from keygait.verifier.enrolled import Enrolled
@@ -25,6 +26,9 @@ from keygait.verifier.outcomes import Candidate, Enrolment, Result, WatchResult
 from keygait.verifier.roster import Roster
 from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
+
+if TYPE_CHECKING:
+    from keygait.review import Report
 
 _SHADOW_HISTORY_DAYS = 30
 
@@ -77,9 +81,7 @@ class Verifier(Roster):
         samples = list(islice(given, growth.MAX_SAMPLES + 1))
         growth.limit_samples(len(samples))
         key = fingerprint_key(self._store, name)
-        attempts = [Attempt(self.model, each, key) for each in samples]
-        if len({attempt.device for attempt in attempts}) != 1:
-            raise KeygaitError("enrol one or more samples, all of one kind of device, at a time")
+        attempts = [Attempt(self.model, each, key) for each in on_one_device(samples)]
         growth.refuse_faults(attempts)
         try:
             with open_record(self._store, name, create=True) as record:
@@ -147,6 +149,19 @@ class Verifier(Roster):
         attempt = self._attempt(sample, fmr, b"")
         growth.refuse_faults([attempt])
         return identify(self._store, self._models, self.model, attempt, fmr, top)
+
+    def review(
+        self, name: str, document: Sample, fmr: float = 0.01, false_flags: float = 0.01
+    ) -> "Report":
+        """Who typed a document, stretch by stretch. Nothing is stored, and nobody is throttled.
+
+        A share `false_flags` of honest documents may be flagged. Typing that is already enrolled
+        is named as a copy.
+        """
+        # Imported here, so that `keygait verify` does not wait for it.
+        from keygait.verifier.documents import review
+
+        return review(self._store, self._models, self.model, name, document, fmr, false_flags)
 
     def watch(
         self,
@@ -222,7 +237,7 @@ class Verifier(Roster):
         return audit(populations, self.histories(MOST_PEOPLE), fmr)
 
     def _attempt(self, sample: Sample, fmr: float, key: bytes) -> Attempt:
-        attempt = Attempt(self.model, sample, key)
+        attempt = Attempt(self.model, as_typed(require_sample(sample)), key)
         self.model.check_fmr(fmr, attempt.device)
         return attempt
 
