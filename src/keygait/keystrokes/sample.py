@@ -163,7 +163,7 @@ class Sample:
             return {self.fixed_text: self}
         labels = np.array(self.fixed_text, object)
         return {
-            label: self._take(labels == label, label) for label in dict.fromkeys(self.fixed_text)
+            label: self._part(labels == label, label) for label in dict.fromkeys(self.fixed_text)
         }
 
     def __len__(self) -> int:
@@ -183,16 +183,19 @@ class Sample:
             end = self.press[stop] if stop < len(self) else np.inf
             pastes = self.pastes[bisect(self.pastes, (first,)) : bisect(self.pastes, (end,))]
         labels = labels[keystrokes] if isinstance(labels, tuple) else labels
-        return self._take(keystrokes, labels, pastes)
-
-    def _take(
-        self,
-        keystrokes: slice | NDArray[np.bool_],
-        labels: str | Sequence[str | None] | None,
-        pastes: Sequence[Paste] | None = None,
-    ) -> Self:
         columns = self.press[keystrokes], self.release[keystrokes], self.codes[keystrokes]
         return self.from_arrays(*columns, self.device, labels, pastes)
+
+    def _part(self, keystrokes: NDArray[np.bool_], label: str | None) -> Self:
+        """These are valid and in order already, and checking again would slow every login."""
+        part, press = object.__new__(type(self)), self.press[keystrokes]
+        part.press = (press - press[0]).round(3)
+        part.release = (self.release[keystrokes] - press[0]).round(3)
+        part.codes, part.device = self.codes[keystrokes], self.device
+        part.fixed_text, part.pastes = label, ()
+        for array in (part.press, part.release, part.codes):
+            array.flags.writeable = False
+        return part
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sample) and self.to_dict() == other.to_dict()
