@@ -3,6 +3,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from examples.make_typists import example_files, type_text
 from keygait.cli.demo import EXAMPLES
 
@@ -14,6 +16,13 @@ def test_demo_shows_all_three_decisions_by_a_wide_margin(cli):
     assert no_match["decision"] == "no_match"
     assert no_match["score"] < no_match["threshold"] - 1
     assert (short["decision"], short["code"]) == ("inconclusive", "too_short")
+
+
+def test_demo_ends_by_finding_the_guests_passage(cli, tmp_path):
+    report = json.loads(cli("demo", "--json", "--html", tmp_path / "page.html").stdout)["review"]
+    assert [each["decision"] for each in report["stretches"]] == ["match", "no_match", "match"]
+    assert report["changes"] == pytest.approx([700, 1100], abs=25)
+    assert "Part of the typing is unlike" in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_demo_says_it_is_simulated_and_leaves_nothing_behind(tmp_path, monkeypatch):

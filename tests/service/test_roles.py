@@ -9,7 +9,7 @@ from tests.stores import only_sqlite
 pytestmark = only_sqlite
 KEYS = {"decide": ["app-old", "app-new", "both"], "admin": ["ops", "both"], "metrics": ["scraper"]}
 DECIDING = {"verify", "enrol", "auto", "watch", "end_watch", "identify", "person"}
-DECIDING |= {"report_outcome", "forget_text"}
+DECIDING |= {"report_outcome", "forget_text", "review"}
 ADMINISTERING = {"forget", "export", "unlock", "history"}
 ADMINISTERING |= {"forget_free_typing", "forget_device", "forget_sample"}
 

@@ -18,6 +18,7 @@ from keygait.cli import (
     paper,
     people,
     prepare,
+    review,
     serve,
     simulate,
     store,
@@ -44,6 +45,7 @@ app = typer.Typer(
 )
 for module in (
     demo,
+    review,
     decisions,
     people,
     store,

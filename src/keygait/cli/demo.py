@@ -1,12 +1,14 @@
-"""The main job on the example typists."""
+"""The main jobs on the example typists."""
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from keygait.cli.options import AsJson, Bundle
-from keygait.cli.output import decimal, print_json, print_table
+from keygait.cli.output import decimal, print_json, print_table, printable
+from keygait.cli.review import print_report
 
 commands = typer.Typer()
 
@@ -18,11 +20,19 @@ _CHECKS = (
     ("typist-1", "typist-2-probe.json"),
     ("typist-1", "too-short.json"),
 )
+_ESSAY = "essay.json"
 
 
 @commands.command()
-def demo(model: Bundle = None, as_json: AsJson = False) -> None:
-    """Enrol two simulated typists and verify three samples. Nothing is kept."""
+def demo(
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", help="Write the review as a page to read or print."),
+    ] = None,
+    model: Bundle = None,
+    as_json: AsJson = False,
+) -> None:
+    """Enrol two simulated typists, verify three samples and review an essay. Nothing is kept."""
     from keygait.files.samples import read_samples
     from keygait.verifier import Verifier
 
@@ -35,7 +45,10 @@ def demo(model: Bundle = None, as_json: AsJson = False) -> None:
             (name, file, verifier.verify(name, read_samples(EXAMPLES / file)[0]))
             for name, file in _CHECKS
         ]
+        report = verifier.review(_TYPISTS[0], read_samples(EXAMPLES / _ESSAY)[0])
 
+    if html:
+        html.write_text(report.to_html("a simulated essay"), "utf-8")
     if as_json:
         print_json(
             {
@@ -45,6 +58,7 @@ def demo(model: Bundle = None, as_json: AsJson = False) -> None:
                     {"name": name, "file": str(EXAMPLES / file), **asdict(result)}
                     for name, file, result in checks
                 ],
+                "review": report.to_dict(),
             }
         )
         return
@@ -64,5 +78,12 @@ def demo(model: Bundle = None, as_json: AsJson = False) -> None:
     for _, file, result in checks:
         if result.reason:
             print(f"{file} is {result.decision}: {result.reason}")
-    print(f"\nNothing was kept. The files are in {EXAMPLES}")
+    print(f"\nNow a document. In {_ESSAY}, typist-2 typed keystrokes 700 to 1100 for typist-1.\n")
+    print_report(report)
+    print(
+        f"\nWrote {printable(str(html))}"
+        if html
+        else "\nFor this as a page, add --html review.html"
+    )
+    print(f"Nothing was kept. The files are in {EXAMPLES}")
     print("To try your own typing, run: keygait try")

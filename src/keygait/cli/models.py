@@ -39,6 +39,9 @@ def calibrate(
     adaptation: Annotated[
         bool, typer.Option(help="Also adapt the scores, if held-out people show a gain.")
     ] = True,
+    review: Annotated[
+        bool, typer.Option("--review", help="Also calibrate reviews, on a table of honest essays.")
+    ] = False,
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
@@ -53,6 +56,8 @@ def calibrate(
     from keygait.model.site_table import kept_people
 
     check_destination(out)
+    if review and (table is None or fixed_text):
+        raise KeygaitError("--review needs --table with whole documents, and no --fixed-text")
     base = load_model(model)
     if table is None:
         base, fit, notes = _fit_store(base, model is None, db, key_file, device, adaptation)
@@ -62,7 +67,15 @@ def calibrate(
         people, cohort = kept_people(base, site.people, fixed_text)
         fit.add(people, device or "physical", cohort)
     notes += [f"Unchanged: {refusal}." for refusal in fit.refusals]
-    _write(out, base, fit.finished(), "Calibrated", notes, as_json, fit.changes)
+    fitted = fit.finished()
+    if review and table:
+        from keygait.research.corpora.table import read_sessions
+        from keygait.review.fitting import calibrate_review
+
+        kind = device or "physical"
+        fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)
+        notes.append(f"Calibrated reviews of {kind} typing on these people's sessions.")
+    _write(out, base, fitted, "Calibrated", notes, as_json, fit.changes)
 
 
 @commands.command("fine-tune")

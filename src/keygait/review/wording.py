@@ -138,7 +138,8 @@ def _who_typed(report: Findings) -> Note:
             "The whole document" if share == 1 else f"About {max(share, 0.01):.0%} of the typing"
         )
         if share < 1 and len(unlike) == 1:
-            where += f", from {clock(unlike[0].start_ms)} to {clock(unlike[0].end_ms)},"
+            start, end = duration(unlike[0].start_ms), duration(unlike[0].end_ms)
+            where += f", from {start} to {end} into the work,"
         seen = (
             f"{where} differs in rhythm from the {report.known_keystrokes:,} keystrokes on record."
         )
@@ -150,8 +151,8 @@ def _who_typed(report: Findings) -> Note:
     if report.changes:
         rhythms = len({each.typist for each in report.stretches})
         seen = (
-            f"The document holds {rhythms} different rhythms. The first change comes at "
-            f"{clock(report.stretches[1].start_ms)}. {why}"
+            f"The document holds {rhythms} different rhythms. The first change comes "
+            f"{duration(report.stretches[1].start_ms)} into the work. {why}"
         )
         return Note(headline(report), seen, flags, _OTHER_RHYTHM)
     steady = "No change of typist was found. " if report.judged_keystrokes else ""
@@ -165,7 +166,7 @@ def _scripted(report: Findings) -> Note:
     return Note(
         "Some of the keystrokes look automatic",
         f"About {counted(sum(each.end - each.start for each in spans), 'keystroke')} are timed "
-        f"more like a program's than like a person's, starting at {clock(spans[0].start_ms)}.",
+        "more like a program's than like a person's. The timeline shows where.",
         "Fewer than 1 in 100 documents that people typed look like this.",
         (
             "Dictation, a text expander or an assistive tool that types for the writer.",
@@ -178,11 +179,12 @@ def _pasted(report: Findings) -> Note:
     sizes = [each.characters for each in report.pastes]
     largest = f" The largest had {max(sizes):,}." if sizes[1:] else ""
     return Note(
-        "Some text arrived without being typed",
+        f"{counted(sum(sizes), 'character')} arrived without being typed",
         f"{counted(sum(sizes), 'character')} came in {counted(len(sizes), 'paste')}, beside "
         f"{counted(report.keystrokes, 'keystroke')}.{largest} The review never sees pasted text, "
         "so it cannot say where that came from or who wrote it.",
-        "Pasting is an ordinary part of writing, and does not affect the result above.",
+        "Pasting is an ordinary part of writing, and is not flagged. The result above covers only "
+        "what was typed.",
         (
             "Moving or restoring the writer's own sentences, or bringing in their own draft.",
             "A quotation or a reference.",

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from keygait.service import api_page, decision_routes, operations, person_routes
+from keygait.service import api_page, decision_routes, operations, person_routes, review_route
 from keygait.service.access import Keys
 from keygait.service.backend import Backend
 from keygait.service.console import views as console
@@ -53,6 +53,7 @@ def create_app(
     for routes in (
         decision_routes.routes,
         person_routes.routes,
+        review_route.routes,
         operations.keyed,
         operations.routes,
         operations.recorder,
