@@ -10,6 +10,7 @@ import typer
 from keygait.cli.audit import interval
 from keygait.cli.options import AsJson, Bundle, Database, DeviceKind, KeyFile, Where, parse_where
 from keygait.cli.output import print_json, print_table, printable
+from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device
 
 if TYPE_CHECKING:
