@@ -7,15 +7,22 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Page, sync_playwright
 from starlette.types import ASGIApp
 
 from examples.make_typists import type_text
 from keygait.keystrokes.sample import Device, Sample
 
-_FLAGS = ["--disable-gpu", "--disable-quic"]
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    # Chromium would otherwise ask its maker's servers about each form.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+_CONTROL = 2
 _NAMED = {32: (" ", "Space"), 50: ("@", "Digit2"), 188: (",", "Comma"), 190: (".", "Period")}
 
 
@@ -33,10 +40,31 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def serving(app: ASGIApp) -> Iterator[str]:
-    """Run an application on a free loopback port, and give its URL."""
+def with_saved_password(
+    browser: Browser, profile: Path, url: str, username: str, password: str
+) -> Iterator[BrowserContext]:
+    """A second Chromium on a new `profile`, whose own password manager fills the form at `url`."""
+    with browser.browser_type.launch_persistent_context(
+        profile,
+        executable_path=find_chromium(),
+        args=_FLAGS,
+        ignore_default_args=["--enable-automation"],
+    ) as context:
+        (page,) = context.pages
+        page.goto("chrome://password-manager")
+        saved = {"url": url, "username": username, "password": password}
+        page.evaluate(
+            "saved => chrome.passwordsPrivate.addPassword(saved)",
+            saved | {"note": "", "useAccountStore": False},
+        )
+        yield context
+
+
+@contextmanager
+def serving(app: ASGIApp, port: int = 0) -> Iterator[str]:
+    """Run an application on a loopback port, by default a free one, and give its URL."""
     # The socket listens already, so a request that comes before the server is up waits for it.
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
@@ -47,11 +75,15 @@ def serving(app: ASGIApp) -> Iterator[str]:
             thread.join()
 
 
+def _letter_or_digit(character: str) -> tuple[str, str]:
+    return character.lower(), f"{'Digit' if character.isdigit() else 'Key'}{character}"
+
+
 class Keyboard:
     """Sends trusted key events that carry their own times, so typing takes no real time."""
 
     def __init__(self, page: Page) -> None:
-        self.session = page.context.new_cdp_session(page)
+        self.page, self.session = page, page.context.new_cdp_session(page)
         self._attempts = itertools.count()
         self._restart_clock()
         # A page reads every time before its own start as zero.
@@ -71,13 +103,13 @@ class Keyboard:
         self.session.send("Input.dispatchKeyEvent", {**event, "timestamp": timestamp, **more})
 
     def play(self, sample: Sample, text: str | None = None) -> None:
-        """Type a simulated typist's sample into the focused field, after what went before.
+        """Type a sample into the focused field, after what went before.
 
         `text` gives the characters, where they are not all lower case.
         """
         events = []
         for index, number in enumerate(sample.keys):
-            key, code = _NAMED.get(number) or (chr(number).lower(), f"Key{chr(number)}")
+            key, code = _NAMED.get(number) or _letter_or_digit(chr(number))
             key = text[index] if text else key
             identity = (key, "", 229) if sample.device == "touch" else (key, code, number)
             events.append((sample.press[index], "keyDown", *identity))
@@ -91,8 +123,19 @@ class Keyboard:
         self.play(type_text(person, next(self._attempts), text, device), text)
 
     def press(self, key: str) -> None:
-        """Press Enter or Tab, on the same clock as the typing."""
-        number = {"Enter": 13, "Tab": 9}[key]
+        """Press Enter, Tab or Backspace, on the same clock as the typing."""
+        number = {"Enter": 13, "Tab": 9, "Backspace": 8}[key]
         self.send("keyDown", 0, key, key, number, text="\r" if key == "Enter" else "")
         self.send("keyUp", 80, key, key, number)
         self._origin += 0.3
+
+    def paste(self, text: str) -> None:
+        """Put `text` on the clipboard and press Ctrl+V."""
+        self.page.context.grant_permissions(["clipboard-write"])
+        self.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+        control, v = ("Control", "ControlLeft", 17), ("v", "KeyV", 86)
+        self.send("keyDown", 0, *control, modifiers=_CONTROL)
+        self.send("keyDown", 150, *v, modifiers=_CONTROL, text="", commands=["paste"])
+        self.send("keyUp", 240, *v, modifiers=_CONTROL)
+        self.send("keyUp", 300, *control)
+        self._origin += 0.6

@@ -22,7 +22,7 @@ class Visit:
         self.settle()
 
     def type(self, person: int, keystrokes: int | None = None) -> None:
-        """Type the sentence on show, or its beginning."""
+        """Type the text on show, or its beginning."""
         self.keyboard.type(person, self.page.inner_text("#prompt")[:keystrokes], self.device)
         self.settle()
 
@@ -32,8 +32,13 @@ class Visit:
         self.settle()
 
     def enrol(self, person: int, keystrokes: int | None = None) -> None:
-        for _ in range(3):
+        """Type as many sentences or entries as the page asks for."""
+        for _ in range(int(self.page.inner_text("#enrolled").split()[-1])):
             self.enter(person, keystrokes)
+
+    def choose(self, label: str) -> None:
+        self.page.locator(".choices label", has_text=label).click()
+        self.page.focus("#typed")
 
     def settle(self) -> None:
         self.page.wait_for_selector("#desk[aria-busy=false]")
@@ -43,8 +48,7 @@ def take_turns(visit: Visit) -> None:
     visit.enrol(OWNER)
     visit.enter(OWNER)
     visit.enter(OWNER)
-    visit.page.get_by_text("Hand over", exact=True).click()
-    visit.page.focus("#typed")
+    visit.choose("Hand over")
     visit.enter(GUEST)
     visit.type(GUEST, 44)
 
@@ -55,7 +59,7 @@ if __name__ == "__main__":
         serving(create_page(verifier)) as url,
         chromium() as browser,
     ):
-        page = browser.new_page(viewport={"width": 1180, "height": 700}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1180, "height": 690}, device_scale_factor=1.5)
         take_turns(Visit(page, url))
         page.screenshot(path=IMAGE, full_page=True)
         print(IMAGE)

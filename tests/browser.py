@@ -1,8 +1,12 @@
 """Fixtures for the tests that run in Chromium."""
 
 import pytest
+from playwright.sync_api import expect
 
 from examples.drive_browser import chromium, find_chromium
+
+# The default of five seconds is too few on a busy machine.
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")

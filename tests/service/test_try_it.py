@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 import sys
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
@@ -11,18 +12,18 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from examples.drive_browser import serving
-from examples.make_typists import GUEST, OWNER
+from examples.make_typists import GUEST, OWNER, type_text
 from examples.screenshot import Visit
-from keygait import Verifier
+from keygait import Sample, Verifier
 from keygait.service.try_it import create_page
 from tests.browser import browser, page  # noqa: F401
-from tests.toy_models import toy_model
+from tests.toy_models import toy_login_model
 from tests.typists import typing
 
 
 @pytest.fixture(scope="module")
 def verifier():
-    with Verifier("sqlite://", toy_model()) as opened:
+    with Verifier("sqlite://", toy_login_model()) as opened:
         yield opened
 
 
@@ -81,22 +82,133 @@ def test_tabbing_out_and_back_adds_nothing_to_a_sentence(visit):
     for key in ("Tab", "Shift+Tab"):
         visit.page.keyboard.press(key)
     visit.enter(OWNER, 19)
-    expect(visit.page.locator("#reason")).to_contain_text("20 keystrokes")
+    expect(visit.page.locator("#reason")).to_contain_text("19 keystrokes")
 
 
-def test_unusable_typing_is_explained(visit):
-    page = visit.page
-    visit.enter(OWNER, 5)
-    expect(page.locator("#reason")).to_contain_text("oo few keystrokes")
-    expect(page.locator("#enrolled")).to_have_text("0 of 3")
-    page.keyboard.insert_text("<b>pasted</b> and long enough to be a sentence")
+def test_a_password_is_enrolled_without_keys_and_checked(visit):
+    page, sent = visit.page, []
+    page.on("request", lambda request: sent.append(request.post_data_json))
+    visit.choose("A password")
+    visit.enter(OWNER, 12)
+    expect(page.locator("#reason")).to_contain_text("not the password")
+    visit.keyboard.paste(page.inner_text("#prompt"))
     visit.keyboard.press("Enter")
     expect(page.locator("#reason")).to_contain_text("Pasted")
+    visit.enrol(OWNER)
+    expect(page.locator("#enrolled")).to_have_text("5 of 5")
 
+    visit.keyboard.type(OWNER, "x")
+    visit.keyboard.press("Backspace")
+    visit.enter(OWNER)
+    expect(page.locator("#decision")).to_have_text("Match")
+    visit.choose("Hand over")
+    visit.enter(GUEST)
+    expect(page.locator("#decision")).to_have_text("No match")
+    assert page.locator(".trace").count() == 2
+    assert [(each["keys"], each["fixed_text"]) for each in sent] == [
+        ([None] * 13, ["password"] * 13)
+    ] * 7
+
+    visit.choose("Sentences")
+    expect(page.locator("#enrolled")).to_have_text("0 of 3")
+    expect(page.get_by_role("radio", name="Hand over")).to_be_disabled()
+
+
+def test_too_little_typing_is_put_down_to_its_cause(visit):
+    page, keyboard = visit.page, visit.keyboard
+
+    def entered():
+        keyboard.press("Enter")
+        visit.settle()
+        return f"{page.inner_text('#decision')}: {page.inner_text('#reason')}"
+
+    visit.type(OWNER, 5)
+    assert entered() == "Not enrolled: Too few keystrokes: 5, and 15 are needed."
     visit.enrol(OWNER, 16)
-    visit.enter(OWNER, 5)
-    expect(page.locator("#decision")).to_have_text("Inconclusive")
-    expect(page.locator("#reason")).to_contain_text("oo few keystrokes")
+
+    keyboard.paste("<b>pasted</b> and long enough to be a sentence")
+    assert re.match(r"Inconclusive: Pasted.*\(46 characters\)", entered())
+
+    for repeat in range(20):
+        keyboard.send("keyDown", 30 * repeat, "a", "KeyA", 65, autoRepeat=repeat > 0)
+    keyboard.send("keyUp", 600, "a", "KeyA", 65)
+    assert re.match(r"Inconclusive: A key that is held down.*19 characters", entered())
+
+    visit.type(OWNER, 24)
+    assert page.locator(".trace").count() == 1
+    page.locator("#typed").select_text()
+    keyboard.type(OWNER, "abc")
+    assert (page.inner_text("#decision"), page.locator(".trace").count()) == ("Listening", 0)
+    assert re.match(r"Inconclusive: Typing that was deleted.* 3 of the 15", entered())
+
+    visit.type(OWNER, 24)
+    keyboard.paste("a few more words")
+    assert re.search(r"threshold.*Pasted.*\(16 characters\)", entered())
+
+
+def test_made_up_releases_are_named_and_not_enrolled(visit):
+    typed = typing(OWNER, 0, 20)
+    visit.keyboard.play(Sample(typed.press, typed.press + 40, typed.keys))
+    visit.keyboard.press("Enter")
+    expect(visit.page.locator("#reason")).to_contain_text("Every key was held for the same time")
+    expect(visit.page.locator("#enrolled")).to_have_text("0 of 3")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_an_input_method_that_releases_no_key_is_named(visit, named):
+    page, keyboard = visit.page, visit.keyboard
+    visit.enrol(OWNER, 20)
+    # A guest's pace makes sure of a low score, which is what needs explaining.
+    letters = "womenjintianqugongyuan"
+    for count, press in enumerate(type_text(GUEST, 0, letters).press, 1):
+        code = f"Key{letters[count - 1].upper()}" if named else ""
+        keyboard.send("keyDown", press, "Process", code, 229)
+        composed = {"text": letters[:count], "selectionStart": count, "selectionEnd": count}
+        keyboard.session.send("Input.imeSetComposition", composed)
+    keyboard.send("keyDown", press + 200, "Process", "Space" if named else "", 229)
+    page.keyboard.insert_text("我们今天去公园")
+    page.click(".entry button")
+    visit.settle()
+    assert page.inner_text("#decision") == "Inconclusive"
+    assert "input method" in page.inner_text("#reason")
+    expect(page.locator("#touch")).to_be_hidden()
+
+
+def test_a_guest_is_neither_enrolled_nor_shown_the_owner_s_verdict(visit):
+    page, held = visit.page, []
+    visit.enrol(OWNER, 16)
+    visit.choose("Enrol")
+    visit.enter(OWNER, 16)
+    expect(page.get_by_role("radio", name="Check me")).to_be_checked()
+    visit.enter(OWNER, 30)
+    expect(page.locator("#decision")).to_have_text("Match")
+    visit.choose("Hand over")
+    expect(page.locator("#decision")).to_have_text("The guest's turn")
+
+    # The owner's answer comes only after the hand-over.
+    visit.choose("Check me")
+    page.route("**/verify?*", lambda route: held.append(route))
+    visit.type(OWNER, 30)
+    with page.expect_request("**/verify?*"):
+        visit.keyboard.press("Enter")
+    expect(page.locator("#decision")).to_have_text("Checking…")
+    visit.choose("Hand over")
+    held.pop().continue_()
+    visit.settle()
+    assert page.inner_text("#decision") == "The guest's turn"
+    assert page.inner_text("#enrolled") == "4"
+
+
+def test_the_alarm_and_the_chosen_mode_can_be_seen(visit):
+    page = visit.page
+    page.set_viewport_size({"width": 1366, "height": 657})
+    for part in ("#typed", "#watch", "#verdict", "#scores"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.emulate_media(forced_colors="active")
+    chosen, *others = page.locator("#modes label").evaluate_all(
+        "labels => labels.map(label => getComputedStyle(label).textDecorationLine)"
+    )
+    assert (chosen, others) == ("underline", ["none", "none"])
 
 
 def test_a_phone_gets_scores_and_no_made_up_threshold(page, url):
@@ -135,10 +247,37 @@ def test_starting_again_forgets_the_visitor(visit, verifier):
     assert name not in {person.name for person in verifier.people()}
 
 
-def test_a_stopped_server_is_named(visit):
-    visit.page.context.set_offline(True)
-    visit.enter(OWNER, 20)
-    expect(visit.page.locator("#reason")).to_contain_text("still running")
+def test_a_stopped_server_is_named_and_a_restarted_one_enrols_again(page):
+    with Verifier("sqlite://", toy_login_model()) as first, serving(create_page(first)) as url:
+        visit = Visit(page, url)
+        visit.enrol(OWNER, 16)
+    visit.enter(OWNER, 16)
+    expect(page.locator("#reason")).to_contain_text("still running")
+    with (
+        Verifier("sqlite://", toy_login_model()) as second,
+        serving(create_page(second), urlsplit(url).port),
+    ):
+        visit.keyboard.type(OWNER, "ten or more")
+        expect(page.locator("#enrolled")).to_have_text("0 of 3")
+        expect(page.locator("#notice")).to_contain_text("restarted")
+        page.fill("#typed", "")
+        visit.enter(OWNER, 16)
+        expect(page.locator("#enrolled")).to_have_text("1 of 3")
+        expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_stalled_server_takes_the_last_verdict_down(visit):
+    page = visit.page
+    visit.enrol(OWNER, 16)
+    visit.enter(OWNER, 30)
+    expect(page.locator("#decision")).to_have_text("Match")
+    page.route("**/tabs/**", lambda route: None)
+    visit.keyboard.type(GUEST, "t")
+    assert page.inner_text("#decision") == "Listening"
+    visit.keyboard.type(GUEST, "he server has stalled")
+    visit.keyboard.press("Enter")
+    expect(page.locator("#decision")).to_have_text("No answer")
+    expect(page.locator("#watch-state")).to_contain_text("missed some typing")
 
 
 @pytest.mark.parametrize(

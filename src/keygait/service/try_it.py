@@ -3,6 +3,7 @@
 Each tab makes up a name for itself. The routes belong to the page and are no public interface.
 """
 
+import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +13,14 @@ from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from keygait.keystrokes.sample import Device, Sample
+from keygait.errors import KeygaitError
+from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.sample import Sample
 from keygait.service import operations
 from keygait.service.problems import NO_TELEMETRY, explain_errors
 from keygait.service.requests import read_sample
 from keygait.verifier import Candidate, Enrolment, Result, Verifier, WatchResult
+from keygait.verifier.errors import UnusableSampleError
 
 _PAGE = Path(__file__).parent / "try_page"
 _HEADERS = {
@@ -27,6 +31,12 @@ _MOST_TABS = 1000
 _WATCH = "page"
 
 Typed = Annotated[Sample, Depends(read_sample)]
+
+
+class RestartedError(KeygaitError):
+    """The page was opened under an earlier run of the server, whose store is gone."""
+
+    code = "restarted"
 
 
 def create_page(verifier: Verifier) -> FastAPI:
@@ -54,14 +64,25 @@ async def _own_page_only(
 
 
 def _routes(verifier: Verifier) -> APIRouter:
-    routes = APIRouter(prefix="/tabs/{name}")
+    this_run = secrets.token_hex(8)
 
-    @routes.post("/devices")
-    def devices() -> tuple[Device, ...]:
-        return verifier.model.devices
+    async def require_this_run(run: str = "") -> None:
+        if run not in ("", this_run):
+            raise RestartedError("the server has restarted, and keeps nothing between runs")
+
+    routes = APIRouter(prefix="/tabs/{name}", dependencies=[Depends(require_this_run)])
+
+    @routes.post("/open")
+    def open_tab() -> dict[str, object]:
+        labels = {"sentence": None, "password": "password"}
+        devices = {kind: verifier.model.scorer(label).devices for kind, label in labels.items()}
+        return {"run": this_run, "devices": devices}
 
     @routes.post("/enrol")
     def enrol(name: str, sample: Typed) -> Enrolment:
+        # The verifier would only warn, and one such sample spoils so small a profile.
+        if problem := unfamiliar(as_typed(sample)):
+            raise UnusableSampleError(problem.message, problem.code)
         return verifier.enrol(name, sample)
 
     @routes.post("/preview")

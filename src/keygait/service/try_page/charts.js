@@ -2,7 +2,7 @@
 
 const LONGEST_WAIT_MS = 450;
 const LONGEST_HOLD_MS = 220;
-const BAR_PITCH = 9;
+const [NARROWEST_BAR, WIDEST_BAR] = [9, 36];
 const LETTERS = { 8: "‹", 13: "↵", 16: "⇧", 188: ",", 190: "." };
 
 function draw(parent, tag, attributes, text = "") {
@@ -16,8 +16,25 @@ export function signed(score, digits = 1) {
   return score.toFixed(digits).replace("-", "−");
 }
 
+/** Sentences are lines that grow with their keystrokes. */
+export function drawSentences(svg, attempts, threshold) {
+  const lengths = attempts.flatMap(({ points }) => points.map(({ keystrokes }) => keystrokes));
+  const last = Math.max(75, ...lengths);
+  const step = 15 * Math.ceil(last / 100);
+  const ticks = Array.from({ length: (last - 15) / step + 1 }, (_, index) => 15 + index * step);
+  const axis = { first: 10, last, ticks, firstTick: "15 keys", place: ({ keystrokes }) => keystrokes };
+  drawScores(svg, attempts, threshold, axis);
+}
+
+/** Entries of a password have one score each, and stand side by side. */
+export function drawEntries(svg, attempts, threshold) {
+  const ticks = Array.from({ length: Math.max(8, attempts.length) }, (_, index) => index + 1);
+  const axis = { first: 0.5, last: ticks.length + 0.5, ticks, firstTick: "Try 1", place: (_, index) => index + 1 };
+  drawScores(svg, attempts, threshold, axis);
+}
+
 /** `attempts` is a list of {who, points}, and a point is {keystrokes, score}. */
-export function drawScores(svg, attempts, threshold) {
+function drawScores(svg, attempts, threshold, { first, last, ticks, firstTick, place }) {
   svg.replaceChildren();
   const { width, height } = svg.getBoundingClientRect();
   const [left, right, top, bottom] = [32, width - 10, 8, height - 22];
@@ -26,8 +43,7 @@ export function drawScores(svg, attempts, threshold) {
   const step = Math.ceil((Math.max(...levels) - Math.min(...levels)) / 5);
   const low = Math.floor(Math.min(...levels) / step - 0.2) * step;
   const high = Math.ceil(Math.max(...levels) / step + 0.2) * step;
-  const longest = Math.max(75, ...points.map(({ keystrokes }) => keystrokes));
-  const x = (keystrokes) => left + ((keystrokes - 10) / (longest - 10)) * (right - left);
+  const x = (at) => left + ((at - first) / (last - first)) * (right - left);
   const y = (score) => bottom - ((score - low) / (high - low)) * (bottom - top);
   const level = (score) => ({ x1: left, x2: right, y1: y(score), y2: y(score) });
 
@@ -35,34 +51,35 @@ export function drawScores(svg, attempts, threshold) {
     draw(svg, "line", { class: "grid", ...level(score) });
     draw(svg, "text", { x: left - 7, y: y(score) + 4, "text-anchor": "end" }, signed(score, 0));
   }
-  for (let keystrokes = 15; keystrokes <= longest; keystrokes += 15 * Math.ceil(longest / 100)) {
-    const at = { x: x(keystrokes) - 7, y: height - 4 };
-    draw(svg, "text", at, keystrokes === 15 ? "15 keys" : keystrokes);
+  for (const tick of ticks) {
+    const at = { x: x(tick), y: height - 4, "text-anchor": "middle" };
+    draw(svg, "text", at, tick === ticks[0] ? firstTick : tick);
   }
   if (threshold !== null) {
     const above = { x: left, y: top, width: right - left, height: y(threshold) - top };
     draw(svg, "rect", { class: "accepted", ...above });
     draw(svg, "line", { class: "threshold", ...level(threshold) });
   }
-  for (const { who, points } of attempts.filter((attempt) => attempt.points.length)) {
+  for (const [index, { who, points }] of attempts.entries()) {
     const trace = draw(svg, "g", { class: "trace", "data-who": who });
-    const path = points.map(({ keystrokes, score }) => [x(keystrokes), y(score)]);
+    const path = points.map((point) => [x(place(point, index)), y(point.score)]);
     const [endX, endY] = path.at(-1);
     draw(trace, "polyline", { points: path.join(" ") });
     draw(trace, "rect", { x: endX - 5, y: endY - 5, width: 10, height: 10, rx: who === "you" ? 5 : 1 });
   }
 }
 
-/** As many of the sample's last keystrokes as fit. */
-export function drawRhythm(svg, sample) {
+/** As many of the sample's last keystrokes as fit. A text of a few `characters` gets wide bars. */
+export function drawRhythm(svg, sample, characters) {
   svg.replaceChildren();
   const { width, height } = svg.getBoundingClientRect();
   const pixelsPerMs = (height - 16) / (LONGEST_WAIT_MS + LONGEST_HOLD_MS);
   const floor = LONGEST_WAIT_MS * pixelsPerMs;
-  const slots = Math.floor(width / BAR_PITCH);
+  const pitch = Math.min(Math.max(Math.floor(width / characters), NARROWEST_BAR), WIDEST_BAR);
+  const slots = Math.min(Math.floor(width / pitch), characters);
   const shown = keystrokesOf(sample).slice(-slots);
   for (let slot = 0; slot < slots; slot++) {
-    const bar = { x: slot * BAR_PITCH + 1, width: BAR_PITCH - 3, rx: 2 };
+    const bar = { x: slot * pitch + 1, width: pitch - 3, rx: 2 };
     const { wait, hold, key } = shown[slot] ?? {};
     if (slot >= shown.length) draw(svg, "rect", { class: "blank", ...bar, y: floor - 4, height: 24 });
     if (wait) {

@@ -1,189 +1,278 @@
-import { describePace, drawRhythm, drawScores, signed } from "./charts.js";
+import { describePace, drawEntries, drawRhythm, drawSentences, signed } from "./charts.js";
 import { record } from "./recorder.js";
+import { Server } from "./server.js";
 import * as wording from "./wording.js";
 
 const MIN_KEYSTROKES = 15;
 const KEYSTROKES_A_PREVIEW = 4;
 const ATTEMPTS_DRAWN = 8;
+const RECORDING = {
+  sentence: { finalText: true },
+  password: { fixedText: () => "password", keys: false },
+};
 
 const byId = (id) => document.getElementById(id);
 const [desk, typed] = [byId("desk"), byId("typed")];
-const mode = desk.elements.mode;
-const tab = `tabs/${crypto.randomUUID()}`;
-const recorder = record(typed);
-const attempts = [];
-const rhythms = { enrolled: null, latest: null };
-let attempt, pieces;
-let threshold = null;
-let touchCalibrated = true;
-let sentences = 0;
-let queue = Promise.resolve();
+const { mode, kind } = desk.elements;
+const server = new Server({ opened, restarted, busy });
+// For each kind of text: what is enrolled, and what has been tried since.
+let profiles;
+let attempt, recorder, pieces, lastWatched, devices, device;
+// Counts the changes of mode, so that one typist's late answer is not shown to the next.
+let turn = 0;
 
-/** Calls run in turn, so that a slow preview never lands after its sentence's verdict. */
-function call(action, sample, answered, refused = (error) => say(wording.failed(error))) {
-  const send = async () => {
-    const response = await fetch(`${tab}/${action}`, { method: "POST", body: JSON.stringify(sample) });
-    const answer = await response.json();
-    if (!response.ok) throw answer;
-    return answer;
-  };
-  const sent = (queue = queue.then(send).then(answered, refused).catch(reportError));
-  desk.ariaBusy = "true";
-  sent.then(() => {
-    if (queue === sent) desk.ariaBusy = "false";
-    drawAttempts();
-  });
+const newProfile = () => ({ samples: 0, texts: 0, attempts: [], threshold: null, enrolled: null, latest: null });
+const profile = () => profiles[kind.value];
+const isReady = (name) => profiles[name].samples >= wording.KINDS[name].toEnrol;
+
+function prompt() {
+  const { texts } = wording.KINDS[kind.value];
+  return texts[profile().texts % texts.length];
 }
 
-function say({ tone, title, text, passing }) {
+function opened(calibrated) {
+  devices = calibrated;
+  // A guess, so that a phone's owner is told before enrolling. The typing then settles it.
+  showDevice(device ?? (matchMedia("(pointer: coarse)").matches ? "touch" : "physical"));
+}
+
+function busy(isBusy) {
+  desk.ariaBusy = String(isBusy);
+  drawAttempts();
+}
+
+function say({ tone, title, text, passing }, note = "") {
   // A screen reader must not talk over the typing.
   byId("verdict").ariaLive = passing ? "off" : "polite";
   byId("verdict").dataset.tone = tone;
   byId("decision").textContent = title;
-  byId("reason").textContent = text;
+  byId("reason").textContent = `${text} ${note}`.trim();
+}
+
+/** A `say` for an answer that is yet to come. It is silent once the keyboard has changed hands. */
+function sayInThisTurn() {
+  const asked = turn;
+  return (...verdict) => asked === turn && say(...verdict);
 }
 
 function drawAttempts() {
+  const { attempts, threshold } = profile();
   const scored = attempts.filter(({ points }) => points.length);
-  drawScores(byId("scores"), scored.slice(-ATTEMPTS_DRAWN), threshold);
-  byId("tally").textContent = wording.tally(scored);
+  const draw = kind.value === "password" ? drawEntries : drawSentences;
+  draw(byId("scores"), scored.slice(-ATTEMPTS_DRAWN), threshold);
+  byId("tally").textContent = wording.tally(scored, kind.value);
   byId("threshold").hidden = threshold === null;
   byId("threshold").textContent = `Threshold ${signed(threshold ?? 0)}`;
 }
 
-function showRhythm(which, sample = rhythms[which]) {
-  rhythms[which] = sample;
-  drawRhythm(byId(`${which}-rhythm`), sample);
-  byId(`${which}-pace`).textContent = describePace(sample);
+function drawRhythmOf(which) {
+  const characters = kind.value === "password" ? prompt().length : Infinity;
+  drawRhythm(byId(`${which}-rhythm`), profile()[which], characters);
+  byId(`${which}-pace`).textContent = describePace(profile()[which]);
 }
 
-function showDevice(device) {
-  byId("touch").hidden = device !== "touch" || touchCalibrated;
+function drawProfile() {
+  const [{ samples }, { toEnrol }] = [profile(), wording.KINDS[kind.value]];
+  byId("enrolled").textContent = samples > toEnrol ? samples : `${samples} of ${toEnrol}`;
+  for (const choice of mode) choice.disabled = choice.value !== "enrol" && !isReady(kind.value);
+  drawAttempts();
+  ["enrolled", "latest"].forEach(drawRhythmOf);
 }
 
 function drawPrompt() {
-  const sentence = wording.SENTENCES[sentences % wording.SENTENCES.length];
-  byId("done").textContent = sentence.slice(0, typed.value.length);
-  byId("ahead").textContent = sentence.slice(typed.value.length);
+  byId("done").textContent = prompt().slice(0, typed.value.length);
+  byId("ahead").textContent = prompt().slice(typed.value.length);
 }
 
-function beginSentence() {
+function showDevice(seen = device) {
+  device = seen;
+  byId("touch").hidden = device !== "touch" || !devices || devices[kind.value].includes("touch");
+}
+
+function restarted() {
+  beginVisit();
+  byId("notice").hidden = false;
+}
+
+function beginVisit() {
+  profiles = { sentence: newProfile(), password: newProfile() };
+  lastWatched = null;
+  changeKind();
+}
+
+function changeKind() {
+  desk.dataset.kind = kind.value;
+  recorder?.stop();
+  recorder = record(typed, RECORDING[kind.value]);
+  // A guest who changes the kind of text stays a guest.
+  if (!isReady(kind.value)) mode.value = "enrol";
+  else if (mode.value === "enrol") mode.value = "you";
+  changeTurn();
+  drawProfile();
+  showDevice();
+  showWatch();
+}
+
+function changeTurn() {
+  turn += 1;
+  applyMode();
+  beginAttempt();
+  say(wording.turnOf(mode.value, kind.value, profile().samples));
+}
+
+function applyMode() {
+  desk.dataset.who = mode.value;
+  byId("hint").textContent = wording.KINDS[kind.value].hints[mode.value];
+  pieces?.stop();
+  const isWatched = mode.value !== "enrol" && kind.value === "sentence";
+  pieces = isWatched ? record(typed, { onPiece: watch, pieceSize: 10 }) : null;
+}
+
+function beginAttempt() {
   typed.value = "";
   recorder.take();
-  attempt = { who: mode.value, points: [], previewed: 0, finished: false };
-  attempts.push(attempt);
+  attempt = { who: mode.value, kind: kind.value, points: [], keystrokes: 0, previewed: 0, finished: false };
+  profile().attempts.push(attempt);
   drawPrompt();
 }
 
-function changeMode() {
-  desk.dataset.who = mode.value;
-  byId("hint").textContent = wording.HINTS[mode.value];
-  pieces?.stop();
-  pieces = mode.value === "enrol" ? null : record(typed, { onPiece: watch, pieceSize: 10 });
-  beginSentence();
-}
-
-function plot({ points }, sample, result) {
+function plot({ points, kind }, sample, result) {
   if (result.score === null) return;
   points.push({ keystrokes: sample.press_ms.length, score: result.score });
-  threshold = result.threshold;
+  profiles[kind].threshold = result.threshold;
 }
 
 function follow() {
   drawPrompt();
   const sample = recorder.sample();
-  if (!sample || !typed.value) return;
+  const count = sample?.press_ms.length ?? 0;
+  if (count < attempt.keystrokes) withdrawPreviews(count);
+  // The last verdict says nothing about whoever is typing now.
+  else if (typed.value && !attempt.keystrokes) say(wording.LISTENING);
+  attempt.keystrokes = count;
+  if (!sample) return;
   byId("latest").dataset.who = mode.value;
-  showRhythm("latest", sample);
+  profile().latest = sample;
+  drawRhythmOf("latest");
   // On iOS, a key that is still down looks like a physical one.
-  if (sample.press_ms.length > 3) showDevice(sample.device);
-  const [current, count] = [attempt, sample.press_ms.length];
-  const due = count >= Math.max(MIN_KEYSTROKES, current.previewed + KEYSTROKES_A_PREVIEW);
-  if (!due || current.who === "enrol") return;
+  if (count > 3) showDevice(sample.device);
+  const isDue = count >= Math.max(MIN_KEYSTROKES, attempt.previewed + KEYSTROKES_A_PREVIEW);
+  if (isDue && attempt.who !== "enrol" && attempt.kind === "sentence") preview(attempt, sample);
+}
+
+/** Takes back the scores of text that has been deleted, and of any that are on their way. */
+function withdrawPreviews(keystrokes) {
+  attempt.points = attempt.points.filter((point) => point.keystrokes <= keystrokes);
+  attempt.previewed = attempt.points.at(-1)?.keystrokes ?? 0;
+  say(wording.LISTENING);
+  drawAttempts();
+}
+
+function preview(current, sample) {
+  const [{ points }, count] = [current, sample.press_ms.length];
   current.previewed = count;
   const show = (result) => {
-    if (!result) return;
+    if (!result || points !== current.points) return;
     plot(current, sample, result);
-    say(wording.previewed(result, count));
+    if (current === attempt) say(wording.previewed(result, count));
   };
-  // The verdict explains whatever keeps a preview from being scored.
-  call("preview", sample, show, () => {});
+  // A refusal is left for the verdict to explain.
+  const failed = (error) => current === attempt && say(error.code ? wording.LISTENING : wording.failed(current.who, error));
+  server.call("preview", sample, show, failed);
 }
 
-function finishSentence(event) {
+function finishAttempt(event) {
   event.preventDefault();
-  const [current, sample, text] = [attempt, recorder.take(), typed.value];
-  if (text) sentences += 1;
-  beginSentence();
+  const [current, text, [field]] = [attempt, typed.value, recorder.fields()];
+  const sample = recorder.take();
+  if (text) profile().texts += 1;
+  beginAttempt();
   typed.focus();
   if (!text) return;
-  // Enter is a keystroke too.
-  if ((sample?.press_ms.length ?? 0) <= 1) return say(wording.NOTHING_TYPED);
-  if (current.who === "enrol") return call("enrol", sample, (answer) => showEnrolment(sample, answer));
-  call("verify", sample, (result) => {
+  const problem = problemOf(current, field, sample, text);
+  if (problem) return say(wording.unusable(current.who, problem));
+
+  const [tell, note] = [sayInThisTurn(), wording.untyped(field)];
+  const failed = (error) => tell(wording.failed(current.who, error));
+  const enrolled = (enrolment) => {
+    keepEnrolment(current.kind, sample, enrolment);
+    tell(wording.enrolled(enrolment, current.kind, sample.device), note);
+  };
+  const decided = (result) => {
     plot(current, sample, result);
     current.finished = result.score !== null;
-    say(wording.decided(result));
-  });
+    tell(wording.decided(result, current.kind), note);
+  };
+  say(wording.CHECKING);
+  if (current.who === "enrol") server.call("enrol", sample, enrolled, failed);
+  else server.call("verify", sample, decided, failed);
 }
 
-function showEnrolment(sample, enrolment) {
-  const needed = wording.SENTENCES_TO_ENROL;
-  const { samples } = enrolment;
-  showRhythm("enrolled", sample);
-  // Scores and thresholds depend on what is enrolled, so the old lines no longer compare.
-  attempts.splice(0, attempts.length - 1);
-  threshold = null;
-  byId("enrolled").textContent = samples > needed ? samples : `${samples} of ${needed}`;
-  say(wording.enrolled(enrolment, sample.device));
-  if (samples !== needed) return;
-  for (const choice of mode) choice.disabled = false;
-  mode.value = "you";
-  changeMode();
+function problemOf({ kind }, field, sample, text) {
+  if (kind === "password") return wording.spoiltEntry(field, text);
+  const count = sample?.press_ms.length ?? 0;
+  return count < MIN_KEYSTROKES ? wording.tooFew(field, count, MIN_KEYSTROKES) : undefined;
+}
+
+function keepEnrolment(name, sample, { samples }) {
+  Object.assign(profiles[name], { samples, enrolled: sample });
+  byId("notice").hidden = true;
+  // Scores and thresholds depend on all that is enrolled, so the old ones no longer compare.
+  for (const each of Object.values(profiles)) {
+    Object.assign(each, { attempts: each.attempts.filter((kept) => kept === attempt), threshold: null });
+  }
+  drawProfile();
+  // Once the page invites a guest, nothing is enrolled unless someone chooses Enrol again.
+  if (name !== kind.value || mode.value !== "enrol" || !isReady(name)) return;
+  attempt.who = mode.value = "you";
+  applyMode();
 }
 
 function watch(piece) {
-  const show = (result) => {
-    showWatch(result.alarm, result.limit ? result.evidence / result.limit : 0, wording.watched(result));
-    byId("rearm").disabled = false;
+  const answered = (result) => {
+    lastWatched = result;
+    showWatch();
   };
-  call("watch", piece, show, (error) => showWatch(false, 0, wording.failed(error).text));
+  server.call("watch", piece, answered, () => lastWatched?.alarm || showWatch(wording.WATCH_INTERRUPTED));
 }
 
-function showWatch(alarm, share, text) {
-  byId("watch").dataset.tone = alarm ? "no_match" : "";
-  byId("suspicion").value = alarm ? 1 : share;
-  byId("watch-state").textContent = text;
+function showWatch(text) {
+  const result = lastWatched;
+  byId("watch").hidden = kind.value !== "sentence";
+  byId("watch").dataset.tone = result?.alarm ? "no_match" : "";
+  byId("suspicion").value = result?.alarm ? 1 : result?.limit ? result.evidence / result.limit : 0;
+  byId("watch-state").textContent = text ?? (result ? wording.watched(result) : wording.WATCH_IDLE);
   // Only the alarm is worth interrupting a screen reader for in mid-sentence.
-  byId("watch-state").ariaLive = alarm ? "polite" : "off";
+  byId("watch-state").ariaLive = result?.alarm ? "polite" : "off";
+  byId("rearm").disabled = !result;
 }
 
-desk.addEventListener("submit", finishSentence);
+function resetWatch() {
+  const ended = () => {
+    lastWatched = null;
+    showWatch();
+  };
+  pieces?.take();
+  server.call("end-watch", undefined, ended, (error) => say(wording.failed(mode.value, error)));
+  typed.focus();
+}
+
+desk.addEventListener("submit", finishAttempt);
 typed.addEventListener("input", follow);
 typed.addEventListener("keyup", follow);
-// The Tab that left the empty field is no part of the next sentence.
+// The Shift+Tab that left the empty field is no part of the next sentence.
 typed.addEventListener("focus", () => typed.value || recorder.take());
-byId("modes").addEventListener("change", changeMode);
-// Arrow keys click a radio button too, with no `detail`, and then the focus must stay.
-byId("modes").addEventListener("click", (event) => event.detail && setTimeout(() => typed.focus()));
-byId("rearm").addEventListener("click", () => {
-  pieces?.take();
-  call("end-watch", undefined, () => showWatch(false, 0, wording.WATCH_IDLE));
-  typed.focus();
-});
+byId("modes").addEventListener("change", changeTurn);
+byId("kinds").addEventListener("change", changeKind);
+for (const choices of document.querySelectorAll(".choices")) {
+  // Arrow keys click a radio button too, with no `detail`, and then the focus must stay.
+  choices.addEventListener("click", (event) => event.detail && setTimeout(() => typed.focus()));
+}
+byId("rearm").addEventListener("click", resetWatch);
 byId("restart").addEventListener("click", () => location.reload());
-addEventListener("pagehide", () => rhythms.enrolled && navigator.sendBeacon(`${tab}/forget`));
+addEventListener("pagehide", () => Object.values(profiles).some(({ samples }) => samples) && server.forget());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-new ResizeObserver(() => {
-  drawAttempts();
-  for (const which in rhythms) showRhythm(which);
-}).observe(document.body);
 
-say(wording.WELCOME);
-showWatch(false, 0, wording.WATCH_IDLE);
-changeMode();
-call("devices", undefined, (devices) => {
-  touchCalibrated = devices.includes("touch");
-  // A guess, so that a phone's owner is told before enrolling. The typing then settles it.
-  showDevice(matchMedia("(pointer: coarse)").matches ? "touch" : "physical");
-});
+beginVisit();
+new ResizeObserver(drawProfile).observe(document.body);
+server.open();
