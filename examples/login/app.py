@@ -1,15 +1,19 @@
 """A login whose back end asks keygait. Typing that matches saves the user a one-time code.
 
-Start `keygait serve`, then run this file with the same KEYGAIT_API_KEY. The account, and the code
-that is printed instead of sent, stand in for your own.
+Start `keygait serve`, then run this file with the same KEYGAIT_API_KEY. The account, the logins
+kept in memory and the printed codes stand in for your own. A real site also hashes passwords, and
+limits how many codes an account may ask for.
 """
 
 import json
 import os
 import secrets
-from html import escape
+import time
+from dataclasses import dataclass, field
+from http.client import HTTPException
 from importlib.resources import files
 from pathlib import Path
+from threading import Lock
 from typing import Annotated, Any
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl
@@ -19,31 +23,108 @@ from urllib.request import urlopen
 import uvicorn
 from fastapi import Depends, FastAPI, Request
 from fastapi.responses import FileResponse, HTMLResponse
+from jinja2 import Environment, FileSystemLoader
 
-EMAIL, PASSWORD = "someone@example.com", "a long example password"
+EMAIL, PASSWORD = "someone@example.com", "blue lantern"
 USER_ID = "user-1"  # opaque, so that keygait never learns the address
+CODE_TRIES = 5
+LOGIN_SECONDS = 300
+DOUBLE_CLICK_SECONDS = 10
 
+
+@dataclass
+class Login:
+    """One attempt with the right password. Only the page that made it knows its `token`."""
+
+    form_id: str
+    typing: str
+    result: dict[str, Any]
+    passed: bool
+    enrolled: bool = False
+    tries_left: int = CODE_TRIES
+    token: str = field(default_factory=secrets.token_urlsafe)
+    code: str = field(default_factory=lambda: f"{secrets.randbelow(10**6):06}")
+    # Shown on the page and beside the code, so that the user can tell two messages apart.
+    reference: str = field(default_factory=lambda: secrets.token_hex(2).upper())
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.started
+
+
+@dataclass
+class Account:
+    """`lock` stands in for a transaction on the account's row."""
+
+    password: str = PASSWORD
+    old_password_enrolled: bool = False
+    logins: dict[str, Login] = field(default_factory=dict)
+    lock: Lock = field(default_factory=Lock)
+
+
+account = Account()
 app = FastAPI(openapi_url=None)
-awaiting_code: dict[str, str] = {}  # a login's typing, by its one-time code
+templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")), autoescape=True
+)
 
 
-def keygait(action: str, typing: str = "") -> dict[str, Any]:
-    """The service's answer, or {} if it refuses or is down: then the user needs the code."""
+def keygait(method: str, path: str, typing: str = "") -> dict[str, Any]:
+    """The service's answer or refusal, or {} if there is none. It never raises."""
     service = os.environ.get("KEYGAIT_URL", "http://127.0.0.1:8000")
-    headers = {
-        "Authorization": f"Bearer {os.environ['KEYGAIT_API_KEY']}",
-        "Content-Type": "application/json",
-    }
-    call = Call(f"{service}/v1/people/{USER_ID}/{action}", typing.encode(), headers)
+    call = Call(f"{service}/v1/people/{USER_ID}/{path}", typing.encode(), method=method)
+    call.add_header("Content-Type", "application/json")
+    call.add_unredirected_header("Authorization", f"Bearer {os.environ['KEYGAIT_API_KEY']}")
     try:
-        with urlopen(call, timeout=2) as response:
-            answer: dict[str, Any] = json.load(response)
-    except OSError as error:
-        cause = error.read().decode() if isinstance(error, HTTPError) else error
-        print(f"keygait {action}: {cause}", flush=True)
+        try:
+            response = urlopen(call, timeout=2)
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            answer = json.load(response)
+    except (OSError, HTTPException, ValueError) as error:  # down, cut off, or a proxy's HTML
+        print(f"keygait {path}: no answer ({type(error).__name__})", flush=True)
         return {}
-    print(f"keygait {action}: {answer}", flush=True)
-    return answer
+    print(f"keygait {path}: {answer}", flush=True)
+    return answer if isinstance(answer, dict) else {}
+
+
+def saves_the_code(result: dict[str, Any]) -> bool:
+    # A field that is not enrolled yet, such as a new password, needs the code so that it can be.
+    all_enrolled = "not_enrolled" not in result.get("skipped", {}).values()
+    return result.get("decision") == "match" and all_enrolled and not result.get("shadow")
+
+
+def erase_old_password() -> bool:
+    """False while keygait still holds an earlier password's typing."""
+    if account.old_password_enrolled:
+        answer = keygait("DELETE", "texts/password")
+        erased = "deleted" in answer or answer.get("code") == "unknown_person"
+        account.old_password_enrolled = not erased
+    return not account.old_password_enrolled
+
+
+def report(login: Login, outcome: str) -> None:
+    """Tell keygait how the second factor ended. Decisions have ids if it keeps a history."""
+    if decision_id := login.result.get("id"):
+        keygait("POST", f"history/{decision_id}/outcome?outcome={outcome}")
+
+
+def end(login: Login, outcome: str = "abandoned") -> None:
+    del account.logins[login.token]
+    if not login.passed:
+        report(login, outcome)
+
+
+def live_logins() -> dict[str, Login]:
+    for login in [each for each in account.logins.values() if each.age > LOGIN_SECONDS]:
+        end(login)
+    return account.logins
+
+
+def same(given: str, secret: str) -> bool:
+    return secrets.compare_digest(given.encode(), secret.encode())
 
 
 async def read_form(request: Request) -> dict[str, str]:
@@ -55,41 +136,67 @@ Form = Annotated[dict[str, str], Depends(read_form)]
 
 @app.post("/login")
 def log_in(form: Form) -> HTMLResponse:
-    # The password comes first, so that strangers cannot use up the user's tries.
-    if (form.get("email"), form.get("password")) != (EMAIL, PASSWORD):
-        return page("Wrong email or password", status=401)
-    typing = form.get("typing", "")
-    result = keygait("verify", typing)
-    if result.get("decision") == "match":
-        return page("Welcome back", "Your typing matched.")
-
-    code = f"{secrets.randbelow(10**6):06}"
-    awaiting_code.clear()
-    awaiting_code[code] = typing
-    print(f"One-time code for {EMAIL}: {code}", flush=True)
-    return page(
-        "One more step",
-        f"Typing: {escape(result.get('decision', 'not checked'))}. The code is in the terminal."
-        '<form method="post" action="/code">'
-        '<label>Code <input name="code" autocomplete="one-time-code" autofocus></label></form>',
-    )
+    form_id, typing = form.get("form_id") or secrets.token_urlsafe(), form.get("typing", "")
+    with account.lock:
+        # The password comes first, so that strangers cannot use up the user's tries.
+        if form.get("email") != EMAIL or not same(form.get("password", ""), account.password):
+            return page("message", 401, title="Wrong email or password")
+        # A double click gets the first click's page. keygait would take the second for a replay.
+        for login in live_logins().values():
+            if same(form_id, login.form_id) and login.age < DOUBLE_CLICK_SECONDS:
+                return page_of(login)
+        result = keygait("POST", "verify", typing) if erase_old_password() else {}
+        login = Login(form_id, typing, result, passed=saves_the_code(result))
+        account.logins[login.token] = login
+    if not login.passed:
+        print(f"Login {login.reference}. One-time code for {EMAIL}: {login.code}", flush=True)
+    return page_of(login)
 
 
 @app.post("/code")
 def check_code(form: Form) -> HTMLResponse:
-    typing = awaiting_code.get(form.get("code", ""))
-    awaiting_code.clear()
-    if typing is None:
-        return page("Wrong code", status=401)
-    # Only now is the typing known to be the user's, and not a password thief's.
-    enrolled = keygait("samples", typing)
-    keygait("unlock")
-    return page("Welcome", "Your typing was enrolled." if enrolled else "Nothing was enrolled.")
+    with account.lock:
+        # A code counts only in its own login, or the owner's could vouch for a thief's typing.
+        if not (login := live_logins().get(form.get("token", ""))):
+            return page("message", 401, title="This login has ended")
+        if login.passed:
+            return page_of(login)
+        if not same("".join(form.get("code", "").split()), login.code):
+            login.tries_left -= 1
+            if login.tries_left:
+                return page("code", 401, title="Wrong code", login=login)
+            end(login, "failed")
+            return page("message", 401, title="Too many wrong codes")
+        # Only now is the typing known to be the user's.
+        login.passed = True
+        if erase_old_password():
+            login.enrolled = bool(keygait("POST", "samples", login.typing).get("added"))
+        login.typing = ""
+        keygait("POST", "unlock")
+        report(login, "passed")
+    return page_of(login)
+
+
+@app.post("/password")
+def change_password(form: Form) -> HTMLResponse:
+    with account.lock:
+        own = live_logins().get(form.get("token", ""))
+        if not (own and own.passed):
+            return page("message", 401, title="This login has ended")
+        if len(password := form.get("password", "")) < 8:
+            return page("message", 422, title="A password needs eight characters")
+        account.password, account.old_password_enrolled = password, True
+        erase_old_password()
+        # The logins that wait for a code hold typing of the old password.
+        for login in [each for each in account.logins.values() if each is not own]:
+            end(login)
+    return page("message", title="Password changed")
 
 
 @app.get("/")
-def login_page() -> FileResponse:
-    return FileResponse(Path(__file__).with_name("login.html"))
+def login_page() -> HTMLResponse:
+    shown = PASSWORD if account.password == PASSWORD else None
+    return page("login", title="Log in", email=EMAIL, shown=shown, form_id=secrets.token_urlsafe())
 
 
 @app.get("/recorder.js")
@@ -97,9 +204,17 @@ def recorder() -> FileResponse:
     return FileResponse(str(files("keygait.service") / "static" / "recorder.js"))
 
 
-def page(title: str, html: str = "", status: int = 200) -> HTMLResponse:
-    body = f'<title>{title}</title><h1>{title}</h1>{html}<p><a href="/">Log in again</a>'
-    return HTMLResponse(f"<!doctype html>{body}", status)
+def page_of(login: Login) -> HTMLResponse:
+    if not login.passed:
+        return page("code", title="One more step", login=login)
+    matched = saves_the_code(login.result)
+    title = "Welcome back" if matched else "Welcome"
+    return page("welcome", title=title, login=login, matched=matched)
+
+
+def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
+    html = templates.get_template(f"{template}.html").render(values)
+    return HTMLResponse(html, status, {"Cache-Control": "no-store"})
 
 
 if __name__ == "__main__":

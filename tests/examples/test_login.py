@@ -1,160 +1,156 @@
-# ruff: noqa: F811
-"""The example application and the integration guide's own code, against a real service."""
+"""The login example's back end, against a real service and broken ones."""
 
-import json
 import re
-import shutil
-import subprocess
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
-from playwright.sync_api import expect
+from fastapi.testclient import TestClient
 
-from examples.drive_browser import Keyboard, serving
 from examples.login import app as example
 from examples.make_typists import GUEST, OWNER, type_text
-from keygait import Sample, Verifier
-from keygait.model.recalibration import recalibrate
-from keygait.service.app import create_app
-from tests.browser import browser, page  # noqa: F401
-from tests.toy_models import uncalibrated_model
-
-GUIDE = (Path(__file__).parents[2] / "docs" / "integration.md").read_text()
-API_KEY = "an-api-key-that-no-browser-may-see"
-
-
-def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", GUIDE, re.DOTALL)
-
-
-def run_back_end(script):
-    """What `script` prints after the guide's Node.js code, as JSON."""
-    if not shutil.which("node"):
-        pytest.skip("no node on PATH")
-    module = "".join(block for block in blocks("js") if "export " in block) + script
-    ran = subprocess.run(
-        ["node", "--input-type=module"], input=module, capture_output=True, text=True, check=True
-    )
-    return json.loads(ran.stdout)
-
-
-def recorded_login(person, number):
-    typed = type_text(person, number, f"{example.EMAIL} {example.PASSWORD}")
-    keys = typed.keys[: len(example.EMAIL) + 1] + [None] * len(example.PASSWORD)
-    return Sample(typed.press, typed.release, keys)
-
-
-@pytest.fixture(scope="module")
-def model():
-    """Calibrated on this form, as a site would."""
-    toy = uncalibrated_model()
-    people = [toy.embed([recorded_login(100 + p, n) for n in range(6)]) for p in range(80)]
-    return recalibrate(toy, people, "physical")
+from keygait import Sample
+from tests.examples.services import BROKEN_ANSWERS, broken_service, enrolled, real_service
+from tests.toy_models import toy_login_model
 
 
 @pytest.fixture
-def verifier(model, monkeypatch):
-    with Verifier("sqlite://", model) as opened, serving(create_app(opened, API_KEY)) as url:
-        monkeypatch.setenv("KEYGAIT_URL", url)
-        monkeypatch.setenv("KEYGAIT_API_KEY", API_KEY)
+def verifier(monkeypatch):
+    with real_service(monkeypatch, toy_login_model(), history_days=1, throttle=True) as opened:
         yield opened
 
 
-class Login:
-    def __init__(self, page, url, capsys):
-        self.page, self.url, self.capsys, self.keyboard = page, url, capsys, Keyboard(page)
+class Site:
+    def __init__(self, capsys):
+        self.client, self.capsys, self.attempts = TestClient(example.app), capsys, count()
 
-    def type(self, person, password=example.PASSWORD):
-        self.page.goto(self.url)
-        self.page.focus("[name=email]")
-        self.keyboard.type(person, example.EMAIL)
-        self.keyboard.press("Tab")
-        self.keyboard.type(person, password)
-        return self.send()
+    def form(self, person, password=example.PASSWORD):
+        typed = type_text(person, attempt := next(self.attempts), example.EMAIL + password)
+        labels = ["email"] * len(example.EMAIL) + ["password"] * len(password)
+        keys = typed.keys[: len(example.EMAIL)] + [None] * len(password)
+        typing = Sample(typed.press, typed.release, keys, fixed_text=labels).to_json()
+        return {"email": example.EMAIL, "password": password, "typing": typing, "form_id": attempt}
 
-    def autofill(self):
-        self.page.goto(self.url)
-        self.page.fill("[name=email]", example.EMAIL)
-        self.page.fill("[name=password]", example.PASSWORD)
-        return self.send()
+    def post(self, path, **form):
+        """The page's title and token, and the code that was sent."""
+        response = self.client.post(path, data=form)
+        assert response.status_code < 500
+        token = re.search(r'name="token"[^>]* value="(.*?)"', response.text)
+        codes = re.findall(r"code for \S+ (\d{6})", self.capsys.readouterr().out)
+        return re.search("<h1>(.*)</h1>", response.text)[1], token and token[1], *codes
 
-    def give_code(self, code=None):
-        printed = re.findall(r"code for \S+ (\d{6})", self.capsys.readouterr().out)
-        self.page.fill("[name=code]", code or printed[-1])
-        return self.send("[name=code]")
+    def log_in(self, person, password=example.PASSWORD):
+        return self.post("/login", **self.form(person, password))
 
-    def send(self, field=None):
-        with self.page.expect_navigation():
-            self.page.press(field or "button", "Enter")
-        assert API_KEY not in self.page.content()
-        return self.page.inner_text("h1")
+    def give(self, token, code):
+        return self.post("/code", token=token, code=code)[0]
+
+    def enrol(self, password=example.PASSWORD):
+        title, token, code = self.log_in(OWNER, password)
+        assert (title, self.give(token, code)) == ("One more step", "Welcome")
+        return token
 
 
 @pytest.fixture
-def login(page, verifier, capsys):
-    with serving(example.app) as url:
-        yield Login(page, url, capsys)
+def site(monkeypatch, capsys):
+    monkeypatch.setattr(example, "account", example.Account())
+    return Site(capsys)
 
 
-def test_the_owner_comes_to_skip_the_code_and_a_thief_does_not(login, verifier):
-    assert login.type(GUEST) == "One more step"
-    assert login.give_code("wrong") == "Wrong code"
-    assert login.type(GUEST, "a wrong guess") == "Wrong email or password"
-    assert not list(verifier.people())
-
-    assert login.type(OWNER) == "One more step"
-    assert login.give_code() == "Welcome"
-    assert login.type(OWNER) == "Welcome back"
-    assert login.type(GUEST) == "One more step"
-    expect(login.page.locator("body")).to_contain_text("no_match")
-    assert verifier.person(example.USER_ID).samples["physical"] == 1
+def outcomes(verifier):
+    return [each.outcome for each in reversed(verifier.history(example.USER_ID))]
 
 
-def test_login_works_after_autofill_and_without_the_service(login, monkeypatch):
-    assert login.autofill() == "One more step"
-    assert login.give_code() == "Welcome"
-    with serving(example.app) as stopped:
-        monkeypatch.setenv("KEYGAIT_URL", stopped)
-    assert login.type(OWNER) == "One more step"
-    assert login.give_code() == "Welcome"
+def test_the_owner_comes_to_skip_the_code_and_a_thief_does_not(site, verifier):
+    assert site.log_in(GUEST, "a wrong guess") == ("Wrong email or password", None)
+    site.enrol()
+    assert site.log_in(OWNER)[0] == "Welcome back"
+    assert site.log_in(GUEST)[0] == "One more step"
+    assert enrolled(verifier) == {"email": 1, "password": 1}
 
 
-def test_the_guide_s_html_sends_the_typing_without_the_password_s_keys(login):
-    form = '<form id="login"><input id="a"><input id="b" type="password"><button></button></form>'
-    body = form + blocks("html")[0]
-    login.page.route("**/own*", lambda route: route.fulfill(body=body, content_type="text/html"))
-    login.page.goto(f"{login.url}/own")
-    for field in ("#a", "#b"):
-        login.page.focus(field)
-        login.keyboard.type(OWNER, "abc")
-    with login.page.expect_navigation():
-        login.page.click("button")
-    sent = login.page.evaluate("new URLSearchParams(location.search).get('typing')")
-    assert json.loads(sent)["keys"] == [65, 66, 67, None, None, None]
+def test_a_code_finishes_only_the_login_that_asked_for_it(site, verifier):
+    _, own, own_code = site.log_in(OWNER)
+    _, thiefs, thiefs_code = site.log_in(GUEST)
+    assert site.give(own, thiefs_code) == "Wrong code"
+    assert site.give(thiefs, own_code) == "Wrong code"
+    assert site.give("", thiefs_code) == "This login has ended"
+    assert not enrolled(verifier)
+    assert site.give(own, own_code) == "Welcome"
+    assert [site.log_in(each)[0] for each in (GUEST, OWNER)] == ["One more step", "Welcome back"]
 
 
-def test_the_guide_s_back_end_runs(verifier):
-    first, again, guest = (
-        json.dumps(recorded_login(person, number).to_json())
-        for number, person in enumerate((OWNER, OWNER, GUEST))
-    )
-    script = f"""
-        const user = "a/b c", answers = [await typingMatches(user, {first})];
-        await learnTyping(user, {first});
-        for (const typed of [{again}, {guest}, "null"]) {{
-            answers.push(await typingMatches(user, typed));
-        }}
-        console.log(JSON.stringify(answers));"""
-    assert run_back_end(script) == [False, True, False, False]
-    assert verifier.person("a/b c").samples["physical"] == 1
+def test_mistyped_codes_leave_the_right_one_until_the_tries_run_out(site, verifier):
+    _, token, code = site.log_in(OWNER)
+    assert {site.give(token, wrong) for wrong in ("", "12345", "é", "<b>")} == {"Wrong code"}
+    assert site.give(token, f" {code[:3]} {code[3:]}") == "Welcome"
+
+    _, token, code = site.log_in(GUEST)
+    assert [site.give(token, "wrong") for _ in range(5)][-1] == "Too many wrong codes"
+    assert site.give(token, code) == "This login has ended"
+    assert (enrolled(verifier)["password"], outcomes(verifier)) == (1, ["failed"])
 
 
-def test_the_guide_s_watch_catches_a_takeover(verifier):
-    pieces = [recorded_login(OWNER if n < 15 else GUEST, n).to_json() for n in range(30)]
-    script = f"""
-        const pieces = {json.dumps(pieces)}, alarms = [];
-        for (const piece of pieces.splice(0, 12)) await learnProse("user-1", piece);
-        for (const piece of pieces) alarms.push(await takenOver("user-1", "a/b", piece));
-        console.log(JSON.stringify(alarms));"""
-    alarms = run_back_end(script)
-    assert (any(alarms[:3]), alarms[-1]) == (False, True)
+def test_a_code_expires(site, verifier):
+    site.enrol()
+    _, token, code = site.log_in(GUEST)
+    example.account.logins[token].started -= example.LOGIN_SECONDS
+    assert site.give(token, code) == "This login has ended"
+    assert (enrolled(verifier)["password"], outcomes(verifier)) == (1, ["abandoned"])
+
+
+def test_a_double_submit_is_one_login_and_a_later_copy_is_a_replay(site, verifier):
+    form = site.form(OWNER)
+    (_, token, code), again = (site.post("/login", **form) for _ in range(2))
+    assert again == ("One more step", token)
+    assert [site.give(token, code) for _ in range(2)] == ["Welcome"] * 2
+
+    form = site.form(OWNER)
+    with ThreadPoolExecutor() as pool:
+        pages = list(pool.map(lambda _: site.client.post("/login", data=form).text, range(2)))
+    assert all("Welcome back" in each for each in pages)
+    for login in example.account.logins.values():
+        login.started -= example.DOUBLE_CLICK_SECONDS
+    assert site.post("/login", **form)[0] == "One more step"
+    assert [each.code for each in verifier.history(example.USER_ID)] == ["replay", None]
+
+
+@pytest.mark.parametrize("answer", BROKEN_ANSWERS.values(), ids=BROKEN_ANSWERS)
+def test_a_broken_answer_leads_to_the_code(site, monkeypatch, answer):
+    with broken_service(monkeypatch, answer):
+        site.enrol()
+
+
+def test_the_code_lifts_the_throttle(site, verifier):
+    site.enrol()
+    for _ in range(5):
+        site.log_in(GUEST)
+    site.enrol()
+    assert site.log_in(OWNER)[0] == "Welcome back"
+
+
+def test_a_new_password_is_enrolled_afresh(site, verifier):
+    token = site.enrol()
+    _, waiting, code = site.log_in(GUEST)
+    assert site.post("/password", token=waiting, password="a thief's")[0] == "This login has ended"
+    assert site.post("/password", token=token, password="green door")[0] == "Password changed"
+    assert enrolled(verifier) == {"email": 1}
+    assert site.give(waiting, code) == "This login has ended"
+    site.enrol("green door")
+    assert site.log_in(OWNER, "green door")[0] == "Welcome back"
+
+
+def test_an_old_password_is_erased_once_the_service_is_back(site, verifier, monkeypatch):
+    token = site.enrol()
+    with broken_service(monkeypatch, b""):
+        site.post("/password", token=token, password="green door")
+    site.enrol("green door")
+    assert enrolled(verifier) == {"email": 2, "password": 1}
+
+
+def test_shadow_mode_always_asks_for_the_code_and_reports_it(site, monkeypatch):
+    with real_service(monkeypatch, toy_login_model(), shadow=True) as verifier:
+        site.enrol()
+        site.enrol()
+        (decision,) = verifier.history(example.USER_ID)
+    assert (decision.decision, decision.outcome) == ("match", "passed")
