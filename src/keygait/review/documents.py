@@ -56,7 +56,7 @@ class Tail(Document):
 
 
 class Contrast(Document):
-    """Weighs whether two runs of pieces are by different typists.
+    """Weighs whether two runs of typing are by different typists.
 
     `nuisances` holds, as base64 of half-precision floats, the directions in which one person's
     embeddings drift most. They are shrunk before any comparison.
@@ -98,27 +98,37 @@ def evidence_terms(cosines: Floats, first: Floats, second: Floats) -> Floats:
     return np.concatenate([terms, terms * cosines[..., None]], -1)
 
 
-class Honest(Document):
-    """What honest documents look like, in one kind of recording.
+class Tails(Document):
+    """A tail for each amount of `known` typing."""
 
-    `changes` holds the strongest evidence of two typists within them. `mismatches` holds the
-    strongest evidence that a part is not the known person's, for each amount of `known` typing.
-    """
-
-    contrast: Contrast
-    changes: Tail
     known: Annotated[list[Count], Field(min_length=1)]
-    mismatches: list[Tail]
+    tails: list[Tail]
 
     @model_validator(mode="after")
     def _each_amount_has_a_tail(self) -> Self:
-        if len(self.known) != len(self.mismatches):
-            raise ValueError("mismatches needs an entry for each amount of known typing")
+        if len(self.known) != len(self.tails):
+            raise ValueError("tails needs an entry for each amount of known typing")
         return self
 
-    def mismatch_level(self, keystrokes: int, known: int, rate: float, growth: float) -> float:
-        levels = [tail.at(keystrokes, rate, growth) for tail in self.mismatches]
+    def at(self, known: int, keystrokes: int, rate: float, growth: float) -> float:
+        levels = [tail.at(keystrokes, rate, growth) for tail in self.tails]
         return float(np.interp(np.log(known), np.log(self.known), levels))
+
+
+class Honest(Document):
+    """What honest documents look like, in one kind of recording.
+
+    `within` compares a document's parts, and `changes` holds the strongest evidence between them.
+    `between` compares with known typing, and `wholes` holds that evidence for whole documents.
+    `parts` holds the sum of both kinds of evidence for the part that stands out most. The last two
+    split each rate between them.
+    """
+
+    within: Contrast
+    changes: Tail
+    between: Contrast
+    wholes: Tails
+    parts: Tails
 
 
 class DeviceCalibration(Document):
@@ -127,7 +137,7 @@ class DeviceCalibration(Document):
     model_id: str
     people: int
     settings: Settings
-    recordings: Annotated[dict[Recording, Honest], Field(min_length=4)]
+    recordings: Annotated[dict[Recording, Honest], Field(min_length=1)]
 
 
 class ReviewCalibration(Document):

@@ -1,14 +1,16 @@
 """Calibrate reviews on honest documents: the bundled model's, or a site's own."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keygait.calibration.fitting import TooFewPeopleError
 from keygait.calibration.logistic import fit_logistic
+from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
@@ -21,69 +23,78 @@ from keygait.review.documents import (
     ReviewCalibration,
     Settings,
     Tail,
+    Tails,
     evidence_terms,
 )
-from keygait.review.typists import Joins, known_points, mismatch, piece_points
-from keygait.review.writing import RECORDINGS, Recording, Writing
+from keygait.review.essays import KNOWN, LENGTHS, Essay, Random
+from keygait.review.typists import Joins, Points, mismatch
+from keygait.review.writing import RECORDINGS
 from keygait.scoring.comparison import unit
 from keygait.scoring.scorer import Floats
 
 FEWEST_PEOPLE = 25
 FEWEST_DOCUMENTS = 100
-_RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
-# Levels aim below each rate, since a few hundred honest documents show their tail only roughly.
-_AIM = 0.7
-_LENGTHS = (300, 600, 1200, 2400)
-_KNOWN = (50, 250, 1200)
-_MOST_ESSAYS = {"full": 2000, "no_keys": 600, "no_holds": 600, "presses_only": 600}
+_RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002)
+# The share of each rate that a level aims at. With known typing, wholes and parts both flag,
+# and often the same documents.
+_CHANGES_SHARE, _WHOLES_SHARE, _PARTS_SHARE = 0.95, 0.3, 0.8
+# Clear evidence of one typist flags nothing, however steady the calibration documents were.
+_FAINTEST = -3.0
+_MOST_ESSAYS, _MOST_POORER_ESSAYS = 2000, 600
 _ENOUGH_DOCUMENTS = 400
-_FAINTEST = -4.0
 _NUISANCES = 12
 _DRIFT_PIECES = 12
+_SLOWED_ESSAYS, _SLOWING_WEIGHT = 200, 1.5
 _PAIRS = 6000
-_SHORTEST_PAIRED = 3
 
-Random = np.random.Generator
+Statistics = dict[int, list[float]]
 
 
-@dataclass(frozen=True)
-class _Essay:
-    """A session to cut documents from. `earlier` is another session, or else its own start."""
+class _Document(NamedTuple):
+    essay: Essay
+    pieces: NDArray[np.intp]
+    whole: Points
+    known: dict[int, Points]
 
-    person: int
-    writing: Writing
-    earlier: Sample | None
-    points: Floats
+    @property
+    def length(self) -> int:
+        return len(self.pieces) * self.essay.size
 
 
 def calibrate_review(
     model: Model,
     people: Mapping[str, Sequence[Sample]],
     device: Device = "physical",
-    settings: Settings | None = None,
+    most_essays: int = _MOST_ESSAYS,
 ) -> Model:
     """The model with reviews calibrated on each person's sessions, which must be their own work.
 
-    It rests on the network alone, so it outlives a new calibration of the scores. The first
-    2,000 long sessions are used.
+    The first `most_essays` long sessions are used. The result rests on the network alone, so it
+    outlives a new calibration of the scores.
     """
-    settings = settings or Settings()
+    if model.bundle.manifest.length:
+        raise KeygaitError("reviews cannot be calibrated for a network of fixed input length")
     sessions = [
         (person, session, own[0] if place else None)
         for person, own in enumerate(people.values())
         for place, session in enumerate(own)
-        if len(session) >= _LENGTHS[0] + _KNOWN[0] and not fault(session)
-    ][: _MOST_ESSAYS["full"]]
-    able = len({person for person, _, _ in sessions})
-    if able < FEWEST_PEOPLE:
-        raise _too_few()
-    random, recordings = np.random.default_rng(0), {}
-    for recording in RECORDINGS:
-        chosen = sessions[: _MOST_ESSAYS[recording]]
-        essays = [_essay(model, *each, recording, settings, random) for each in chosen]
-        recordings[recording] = _fit(model, [each for each in essays if each], settings, random)
+        if len(session) >= LENGTHS[0] and session.device == device and not fault(session)
+    ][:most_essays]
+    settings, random, recordings = Settings(), np.random.default_rng(0), {}
+    for recording in reversed(RECORDINGS):
+        chosen = sessions if recording == "full" else sessions[:_MOST_POORER_ESSAYS]
+        made = (
+            Essay.of(model, settings.piece_keystrokes, *each, recording, random) for each in chosen
+        )
+        essays = [essay for essay in made if essay]
+        # A site that records no key codes or no holds needs no calibration for having them.
+        if recording == "presses_only" or len(essays) > len(chosen) / 2:
+            recordings[recording] = _fit(essays, settings, random)
     fitted = DeviceCalibration(
-        model_id=model.id_for(device), people=able, settings=settings, recordings=recordings
+        model_id=model.id_for(device),
+        people=len({person for person, _, _ in sessions}),
+        settings=settings,
+        recordings=recordings,
     )
     before = model.bundle.document(NAME, ReviewCalibration)
     document = ReviewCalibration(devices={**(before.devices if before else {}), device: fitted})
@@ -93,192 +104,143 @@ def calibrate_review(
 def _too_few() -> TooFewPeopleError:
     return TooFewPeopleError(
         f"calibrating reviews needs {FEWEST_PEOPLE} people whose sessions hold "
-        f"{FEWEST_DOCUMENTS} documents of {_LENGTHS[0]} keystrokes between them"
+        f"{FEWEST_DOCUMENTS} documents of {LENGTHS[0]} keystrokes between them"
     )
 
 
-def _essay(
-    model: Model,
-    person: int,
-    session: Sample,
-    earlier: Sample | None,
-    recording: Recording,
-    settings: Settings,
-    random: Random,
-) -> _Essay | None:
-    writing = _recorded(Writing.of(_lived(session, random)), recording)
-    size = settings.piece_keystrokes
-    if len(writing) < _LENGTHS[0]:
-        return None
-    writing = writing[-min(len(writing) // size * size, _LENGTHS[-1]) :]
-    return _Essay(person, writing, earlier, piece_points(model, writing, size))
-
-
-def _recorded(writing: Writing, recording: Recording) -> Writing:
-    """Without key codes, editing keys cannot be told from writing."""
-    if RECORDINGS[recording][0]:
-        return replace(writing, recording=recording)
-    typed = writing.document
-    keyless = Sample.from_arrays(typed.press, typed.release, typed.codes * 0, typed.device)
-    return replace(Writing.of(keyless), recording=recording)
-
-
-def _lived(session: Sample, random: Random) -> Sample:
-    """Some sessions as if the writer had tired, or had finished on another day."""
-    along, chance = np.linspace(0, 1, len(session)), random.random()
-    if chance < 0.2:
-        slowed = 1 + along ** random.uniform(1, 3) * random.uniform(0, 0.4)
-        return _retimed(session, slowed, session.holds * slowed ** random.uniform(0, 0.7))
-    if chance < 0.4:
-        later = along > random.uniform(0.5, 0.95)
-        tempo, hold_ms = _another_day(random)
-        return _retimed(session, np.where(later, tempo, 1), session.holds + later * hold_ms)
-    return session
-
-
-def _another_day(random: Random) -> tuple[float, float]:
-    """A factor on the gaps, and milliseconds added to the holds."""
-    return random.lognormal(0, 0.07), random.normal(0, 6)
-
-
-def _retimed(sample: Sample, tempo: Floats | float, holds: Floats) -> Sample:
-    press = np.cumsum(np.diff(sample.press, prepend=0) * tempo)
-    return Sample.from_arrays(press, press + holds, sample.codes, sample.device)
-
-
-def _fit(model: Model, essays: Sequence[_Essay], settings: Settings, random: Random) -> Honest:
-    if len(essays) < FEWEST_PEOPLE:
+def _fit(essays: Sequence[Essay], settings: Settings, random: Random) -> Honest:
+    if len({essay.person for essay in essays}) < FEWEST_PEOPLE:
         raise _too_few()
-    contrast, size = _fit_contrast(model, essays, settings, random), settings.piece_keystrokes
-    documents = [
-        (length, place, first, essays[place].points[first:][: length // size])
-        for length in _LENGTHS
-        for place, first in _documents(essays, length // size)
-    ]
-    joined = [Joins.of(points, contrast, settings) for *_, points in documents]
-    strongest = defaultdict(list)
-    for (length, *_), joins in zip(documents, joined, strict=True):
-        strongest[length].append(joins.strongest)
-    if (changes := _tail(strongest, rising=True)) is None:
+    documents = _documents(essays)
+    if sum(bool(each.known) for each in documents) < FEWEST_DOCUMENTS:
+        raise _too_few()
+    slowings = np.array([e.slowing(_DRIFT_PIECES, random) for e in essays[:_SLOWED_ESSAYS]])
+    within, between = _within(essays, slowings, random), _between(documents, slowings, random)
+
+    joined = [Joins.of(each.essay.points[each.pieces], within, settings) for each in documents]
+    strongest: Statistics = defaultdict(list)
+    for document, joins in zip(documents, joined, strict=True):
+        strongest[document.length].append(joins.strongest)
+    most = max(map(len, strongest.values()))
+    rates = [rate for rate in _RATES if rate * most >= 2.7 or rate >= 0.01]
+    if (changes := _tail(strongest, rates, _CHANGES_SHARE, rising=True)) is None:
         raise _too_few()
 
-    enrolled = [_enrolled(model, essay, size, random) for essay in essays]
-    doubts: dict[int, dict[int, list[float]]] = {amount: defaultdict(list) for amount in _KNOWN}
-    for (length, place, first, points), joins in zip(documents, joined, strict=True):
-        labels = joins.typists(changes.at(length, settings.suspect_rate, settings.growth))
-        parts = [points[labels == label] for label in np.unique(labels)]
-        for amount, known in enrolled[place].items():
-            if essays[place].earlier or amount <= essays[place].writing.places[first * size]:
-                doubts[amount][length].append(max(mismatch(contrast, p, known) for p in parts))
-    tails = {n: tail for n, each in doubts.items() if (tail := _tail(each, changes.rates))}
-    if not tails:
-        raise _too_few()
-    return Honest(contrast=contrast, changes=changes, known=[*tails], mismatches=[*tails.values()])
+    wholes, parts = ({amount: Statistics() for amount in KNOWN} for _ in range(2))
+    for document, joins in zip(documents, joined, strict=True):
+        labels = joins.typists(changes.at(document.length, settings.suspect_rate, 0))
+        split = np.unique(labels) if labels.any() else []
+        embedded = [document.essay.whole(document.pieces[labels == label]) for label in split]
+        for amount, known in document.known.items():
+            furthest = max((mismatch(between, part, known) for part in embedded), default=-np.inf)
+            parts[amount].setdefault(document.length, []).append(furthest + joins.strongest)
+            wholes[amount].setdefault(document.length, []).append(
+                mismatch(between, document.whole, known)
+            )
+    return Honest(
+        within=within,
+        changes=changes,
+        between=between,
+        wholes=_tails(wholes, rates, _WHOLES_SHARE),
+        parts=_tails(parts, rates, _PARTS_SHARE, rising=True),
+    )
 
 
-def _documents(essays: Sequence[_Essay], pieces: int) -> Iterator[tuple[int, int]]:
-    """An essay and a first piece for each document. Few essays give several, from their ends."""
-    most = -(-_ENOUGH_DOCUMENTS // len(essays))
-    for place, essay in enumerate(essays):
-        yield from (
-            (place, first) for first in range(len(essay.points) - pieces, -1, -pieces)[:most]
-        )
-
-
-def _enrolled(
-    model: Model, essay: _Essay, size: int, random: Random
-) -> dict[int, tuple[Floats, Floats]]:
-    """The person as known from each amount of typing, as if it were from another day."""
-    source = (essay.earlier or essay.writing.document)[: _KNOWN[-1]]
-    tempo, hold_ms = _another_day(random)
-    visit = _retimed(source, tempo, source.holds + hold_ms)
-    typed = Writing(visit, np.arange(len(visit)), essay.writing.recording)
-    return {
-        amount: known_points(model, model.raw.enrol([typed[:amount].sample()]), size)
-        for amount in _KNOWN
-        if amount <= len(typed)
-    }
+def _documents(essays: Sequence[Essay]) -> list[_Document]:
+    """One of each length from the end of each essay, or several where the essays are few."""
+    most, documents = -(-_ENOUGH_DOCUMENTS // len(essays)), []
+    for essay in essays:
+        for count in (length // essay.size for length in LENGTHS):
+            for first in range(len(essay.points) - count, -1, -count)[:most]:
+                pieces = np.arange(first, first + count)
+                documents.append(
+                    _Document(essay, pieces, essay.whole(pieces), essay.known_before(first))
+                )
+    return documents
 
 
 def _tail(
-    statistics: Mapping[int, Sequence[float]],
-    rates: Sequence[float] | None = None,
-    rising: bool = False,
+    statistics: Statistics, rates: list[float], share: float, rising: bool = False
 ) -> Tail | None:
-    """Lengths with too few documents are left out, and so are rates that too few can show."""
-    most = max(map(len, statistics.values()), default=0)
-    ordered = {
-        n: np.sort(each)[::-1]
-        for n, each in statistics.items()
-        if len(each) >= max(FEWEST_DOCUMENTS, most / 4)
-    }
-    if not ordered:
+    """Lengths with too few documents are left out. `rising` levels never fall with length."""
+    fewest = max(FEWEST_DOCUMENTS, max(map(len, statistics.values()), default=0) / 3)
+    lengths = sorted(length for length, each in statistics.items() if len(each) >= fewest)
+    if not lengths:
         return None
-    rates = rates or [rate for rate in _RATES if rate * most >= 3 or rate >= 0.01]
-    levels = np.array(
-        [
-            [each[max(0, int(_AIM * rate * (len(each) + 1)) - 1)] for rate in rates]
-            for each in ordered.values()
-        ]
-    )
-    # Clear evidence of one typist never makes a change, however steady these documents were.
-    levels = np.maximum.accumulate(levels.clip(_FAINTEST), 0) if rising else levels
-    return Tail(lengths=list(ordered), rates=list(rates), levels=levels.round(3).tolist())
-
-
-def _fit_contrast(
-    model: Model, essays: Sequence[_Essay], settings: Settings, random: Random
-) -> Contrast:
-    directions = _nuisances(model, essays, settings, random)
-    contrast = Contrast.of(directions, np.zeros(EVIDENCE_TERMS))
-    pairs: dict[bool, list[tuple[float, int, int]]] = {True: [], False: []}
-    for _ in range(_PAIRS):
-        own, other = (essays[place] for place in random.integers(len(essays), size=2))
-        longest = min(len(own.points) // 2, len(other.points))
-        first, second = np.exp(random.uniform(*np.log([_SHORTEST_PAIRED, longest + 1]), 2)).astype(
-            int
+    levels = np.empty((len(lengths), len(rates)))
+    for row, length in zip(levels, lengths, strict=True):
+        falling = np.sort(statistics[length])[::-1].clip(_FAINTEST)
+        # A new honest document exceeds the kth highest of n with probability k / (n + 1).
+        row[:] = np.interp(
+            share * np.array(rates) * (len(falling) + 1) - 1, range(len(falling)), falling
         )
-        start = random.integers(len(own.points) - first - second + 1)
-        later = random.integers(start + first, len(own.points) - second + 1)
-        sums = [
-            each.sum(0)
-            for each in (
-                own.points[start:][:first],
-                own.points[later:][:second],
-                other.points[:second],
-            )
-        ]
-        anchor, same, different = unit(contrast.steady(np.array(sums)))
-        pairs[True].append((anchor @ same, first, second))
-        if own.person != other.person:
-            pairs[False].append((anchor @ different, first, second))
-    different, same = (evidence_terms(*np.array(pairs[alike]).T)[:, 1:] for alike in (False, True))
-    weights, offset = fit_logistic(different, same)
-    return Contrast.of(directions, np.r_[offset, weights].round(4))
+    levels = np.maximum.accumulate(levels, 0) if rising else levels
+    return Tail(lengths=lengths, rates=rates, levels=levels.round(3).tolist())
 
 
-def _nuisances(
-    model: Model, essays: Sequence[_Essay], settings: Settings, random: Random
-) -> Floats:
-    """Directions [nuisance, dimension], scaled so that removing them evens out the drift."""
-    drifts, slowings = [], []
+def _tails(
+    statistics: Mapping[int, Statistics], rates: list[float], share: float, rising: bool = False
+) -> Tails:
+    tails = {
+        n: tail for n, each in statistics.items() if (tail := _tail(each, rates, share, rising))
+    }
+    if not tails:
+        raise _too_few()
+    return Tails(known=list(tails), tails=list(tails.values()))
+
+
+def _within(essays: Sequence[Essay], slowings: Floats, random: Random) -> Contrast:
+    """Fitted on two runs of pieces from one essay, and on runs from two people's."""
+    drifts = []
     for essay in essays:
         edges = range(0, len(essay.points) + 1, _DRIFT_PIECES)
         means = unit(np.array([essay.points[a:b].sum(0) for a, b in pairwise(edges)]))
         drifts.append(means - means.mean(0))
-    for essay in essays[:_ENOUGH_DOCUMENTS]:
-        typed = essay.writing[: _DRIFT_PIECES * settings.piece_keystrokes].sample()
-        tempo = random.uniform(1.05, 1.35)
-        slowed = _retimed(typed, tempo, typed.holds * tempo ** random.uniform(0, 0.7))
-        points = piece_points(
-            model, Writing(slowed, np.arange(len(slowed))), settings.piece_keystrokes
-        )
-        slowings.append(unit(points.sum(0)) - unit(essay.points[:_DRIFT_PIECES].sum(0)))
-    scatter = sum(
-        each.T @ each / len(each) for each in (np.concatenate(drifts), 1.5 * np.array(slowings))
-    )
+    trials = []
+    for own, other in (
+        (essays[a], essays[b]) for a, b in random.integers(len(essays), size=(_PAIRS, 2))
+    ):
+        longest = min(len(own.points) // 2, len(other.points))
+        first, second = np.exp(random.uniform(*np.log([4, longest + 1]), 2)).astype(int)
+        start = random.integers(len(own.points) - first - second + 1)
+        later = random.integers(start + first, len(own.points) - second + 1)
+        runs = own.points[start:][:first], own.points[later:][:second], other.points[:second]
+        if own.person != other.person:
+            trials.append(([run.sum(0) for run in runs], first, second))
+    return _contrast(np.concatenate(drifts), slowings, trials)
+
+
+def _between(documents: Sequence[_Document], slowings: Floats, random: Random) -> Contrast:
+    """Fitted on documents against their writer's known typing, and against another person's."""
+    documents = [each for each in documents if each.known]
+    drifts, trials = [], []
+    for own, other in (
+        (documents[a], documents[b]) for a, b in random.integers(len(documents), size=(_PAIRS, 2))
+    ):
+        drifts.append(own.whole.vectors[0] - own.known[max(own.known)].vectors[0])
+        amount = random.choice(list(own.known))
+        if own.essay.person != other.essay.person and amount in other.known:
+            sides = own.whole, own.known[amount], other.known[amount]
+            trials.append(
+                ([side.vectors[0] for side in sides], sides[0].pieces[0], sides[1].pieces[0])
+            )
+    return _contrast(np.array(drifts), slowings, trials)
+
+
+def _contrast(
+    drifts: Floats, slowings: Floats, trials: Iterable[tuple[list[Floats], float, float]]
+) -> Contrast:
+    """A trial has three vectors, of which only the third is another person's, and two lengths."""
+    scatter = sum(each.T @ each / len(each) for each in (drifts, _SLOWING_WEIGHT * slowings))
     sizes, directions = (each[..., ::-1] for each in np.linalg.eigh(scatter))
     count = min(_NUISANCES, len(sizes) - 1)
-    shrunk = 1 - np.sqrt(sizes[count] / sizes[:count])
-    scaled: Floats = (directions[:, :count] * np.sqrt(shrunk)).T
-    return scaled
+    # Each of the widest directions shrinks to the width of the next after them.
+    nuisances = (directions[:, :count] * np.sqrt(1 - np.sqrt(sizes[count] / sizes[:count]))).T
+    vectors, first, second = (np.array(column, np.float64) for column in zip(*trials, strict=True))
+    steadied = unit(Contrast.of(nuisances, np.zeros(EVIDENCE_TERMS)).steady(vectors))
+    same, different = (
+        evidence_terms((steadied[:, 0] * steadied[:, side]).sum(1), first, second)[:, 1:]
+        for side in (1, 2)
+    )
+    weights, offset = fit_logistic(different, same)
+    return Contrast.of(nuisances, np.r_[offset, weights].round(4))

@@ -6,18 +6,17 @@ neighbours or not, until all that remain differ more than an honest document's p
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from keygait.calibration.keyboards import Keyboards
 from keygait.model.model import Model
 from keygait.review.documents import Contrast, Settings
 from keygait.review.writing import Writing
 from keygait.scoring.comparison import unit
+from keygait.scoring.embedding import Embedding
 from keygait.scoring.scorer import Floats
-from keygait.scoring.stored import Pooled
 
 Labels = NDArray[np.intp]
 
@@ -29,21 +28,26 @@ def piece_points(model: Model, writing: Writing, size: int) -> Floats:
     return unit(model.comparison.points(model.embed(pieces))).astype(np.float64)
 
 
-def known_points(model: Model, known: Pooled, size: int) -> tuple[Floats, Floats]:
-    """A vector for each of the person's keyboards, and how many pieces each is worth."""
-    pools: Sequence[Any] = known.groups if isinstance(known, Keyboards) else [known]
-    points = model.comparison.points([each.pooled for each in pools]).astype(np.float64)
-    return points, np.array([each.keystrokes / size for each in pools])
+class Points(NamedTuple):
+    """Vectors of whole samples or templates, and how many pieces long each is."""
+
+    vectors: Floats
+    pieces: Floats
+
+    @classmethod
+    def of(cls, model: Model, embeddings: Sequence[Embedding], size: int) -> Self:
+        vectors = unit(model.comparison.points(embeddings)).astype(np.float64)
+        return cls(vectors, np.array([each.keystrokes / size for each in embeddings]))
 
 
-def mismatch(contrast: Contrast, points: Floats, known: tuple[Floats, Floats]) -> float:
-    """The evidence that these pieces are not the known person's, on any of their keyboards.
+def mismatch(contrast: Contrast, typed: Points, known: Points) -> float:
+    """The evidence that some typing is not the known person's, on any of their keyboards.
 
     A verification's score would not serve. It is lowered for people with an unusual rhythm, whose
     impostors are hard to foresee, and so would flag their own work.
     """
-    cosines = unit(contrast.steady(known[0])) @ unit(contrast.steady(points.sum(0)))
-    return float(contrast.evidence(cosines, known[1], np.array(len(points), np.float64)).min())
+    cosines = unit(contrast.steady(known.vectors)) @ unit(contrast.steady(typed.vectors[0]))
+    return float(contrast.evidence(cosines, known.pieces, typed.pieces).min())
 
 
 def cut(points: Floats, settings: Settings) -> list[int]:

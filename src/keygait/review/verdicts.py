@@ -1,32 +1,35 @@
 """Decide which keystrokes are one typist's, and whether that typist is the known person."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Real
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from keygait.calibration.keyboards import Keyboards
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device
 from keygait.model.bundle import BundleError
 from keygait.model.decision import Decision
-from keygait.model.judgement import Judgement
 from keygait.model.model import Model, load_model
 from keygait.review.documents import NAME, DeviceCalibration, ReviewCalibration
-from keygait.review.typists import Joins, Labels, known_points, mismatch, piece_points
+from keygait.review.typists import Joins, Labels, Points, mismatch, piece_points
 from keygait.review.writing import Mask, Writing, recording_with
-from keygait.scoring.scorer import Floats
+from keygait.scoring.embedding import Embedding, pool
 from keygait.scoring.stored import Pooled
 
 bundled_model = cache(load_model)
 _PARSED: WeakKeyDictionary[Model, ReviewCalibration | None] = WeakKeyDictionary()
 _MOST_CHUNKS = 15
 _THE_KNOWN_PERSON = -1
+
+Test = Callable[[Embedding, float], bool]
 
 
 class UnsupportedFlagRateError(KeygaitError):
@@ -68,14 +71,12 @@ def _released() -> ReviewCalibration:
     )
 
 
-def judge_typist(model: Model, known: Pooled, writing: Writing, fmr: float) -> Judgement:
-    """A network that reads only the start of a sample gives the median over several chunks."""
+def _embed(model: Model, writing: Writing) -> list[Embedding]:
+    """The writing whole, or several chunks for a network that reads only a sample's start."""
     size = model.bundle.manifest.length or len(writing)
     count = min(max(1, len(writing) // size), _MOST_CHUNKS)
     starts = np.arange(count) * (len(writing) // count)
-    kept = model.scorer().keep([writing[start : start + size].sample() for start in starts])
-    judged = [model.judge({None: known}, {None: each}, fmr) for each in kept]
-    return sorted(judged, key=lambda each: each.score or 0.0)[(count - 1) // 2]
+    return model.embed([writing[start : start + size].sample() for start in starts])
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Examiner:
         finder = model if calibration_of(model, device) else bundled_model()
         if (calibration := calibration_of(finder, device)) is None:
             return None
-        rates = calibration.recordings["full"].changes.rates
+        rates = max((each.changes.rates for each in calibration.recordings.values()), key=len)
         if not rates[-1] <= false_flags <= rates[0]:
             raise UnsupportedFlagRateError(
                 f"false_flags must be from {rates[-1]:g} to {rates[0]:g}: that is what the "
@@ -116,6 +117,9 @@ class Examiner:
 
     def unsupported(self, writing: Writing) -> Fault | None:
         """Poorer recordings are calibrated on fewer documents, and so may back fewer rates."""
+        if writing.recording not in self.calibration.recordings:
+            message = "the model is calibrated to review only typing without key codes or holds"
+            return Fault("uncalibrated", message)
         lowest = self.calibration.recordings[writing.recording].changes.rates[-1]
         if self.false_flags >= lowest:
             return None
@@ -126,9 +130,9 @@ class Examiner:
         """A label for each piece of the writing, and a verdict for each label."""
         settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
         points = piece_points(self.finder, writing, settings.piece_keystrokes)
-        if points.shape[1] != honest.contrast.dimensions:
+        if points.shape[1] != honest.within.dimensions:
             raise BundleError("the bundle's calibration for reviews is from another network")
-        joins = Joins.of(points, honest.contrast, settings)
+        joins = Joins.of(points, honest.within, settings)
 
         def typists(rate: float) -> Labels:
             return joins.typists(honest.changes.at(len(writing), rate, settings.growth))
@@ -142,31 +146,49 @@ class Examiner:
         suspected = typists(settings.suspect_rate)
         sure = typists(min(self.false_flags * settings.sure_share, settings.suspect_rate))
         parts = sorted((suspected == label for label in np.unique(suspected)), key=np.sum)
-        judged = [(part, self._verdict(writing, points, part, known)) for part in parts]
-        return _settle(judged, sure)
+        pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(points) - 1)
+        kept = [_embed(self.model, writing[part[pieces]]) for part in parts]
+        is_unlike = self._test(writing, known, kept, joins.strongest)
+        verdicts = [self._verdict(known, each, is_unlike) for each in kept]
+        return _settle(list(zip(parts, verdicts, strict=True)), sure)
 
-    def _verdict(self, writing: Writing, points: Floats, part: Mask, known: Pooled) -> Verdict:
-        settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
-        pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(part) - 1)
-        judged = judge_typist(self.model, known, writing[part[pieces]], self.fmr)
+    def _verdict(self, known: Pooled, kept: list[Embedding], is_unlike: Test) -> Verdict:
+        each = (self.model.judge({None: known}, {None: chunk}, self.fmr) for chunk in kept)
+        judged = sorted(each, key=lambda one: one.score or 0.0)[(len(kept) - 1) // 2]
         score, threshold = judged.score, judged.threshold
         if judged.fault or score is None or threshold is None:
             return Verdict(score=score, fault=judged.fault)
-        _, missing_keys, missing_holds = known.extent
-        alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
-        if self.finder is self.model and alike:
-            enrolled = known_points(self.model, known, settings.piece_keystrokes)
-            unlike = mismatch(honest.contrast, points[part], enrolled) > honest.mismatch_level(
-                len(writing), known.keystrokes, self.false_flags, settings.growth
-            )
-        else:
-            # A true likelihood ratio is below r for at most a share r of the person's own typing.
-            unlike = score < math.log(self.false_flags)
-        if unlike:
+        if is_unlike(kept[0], score):
             return Verdict(Decision.NO_MATCH, score, threshold)
         if score < threshold:
             return Verdict(Decision.INCONCLUSIVE, score, threshold, _UNCLEAR)
         return Verdict(Decision.MATCH, score, threshold)
+
+    def _test(
+        self, writing: Writing, known: Pooled, parts: list[list[Embedding]], change: float
+    ) -> Test:
+        """How to tell that a part is further from the known typing than honest ones are."""
+        _, missing_keys, missing_holds = known.extent
+        alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
+        if self.finder is not self.model or not alike:
+            # A true likelihood ratio is below r for at most a share r of the person's own typing.
+            return lambda _, score: score < math.log(self.false_flags)
+
+        settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
+        size, rate = settings.piece_keystrokes, self.false_flags
+        pools: Sequence[Any] = known.groups if isinstance(known, Keyboards) else [known]
+        enrolled = Points.of(self.model, [each.pooled for each in pools], size)
+
+        def beyond(typed: Embedding, least: float = -math.inf) -> bool:
+            # Length gives a whole document no further chances to stray, so its level never grows.
+            level = honest.wholes.at(known.keystrokes, typed.keystrokes, rate, 0)
+            evidence = mismatch(honest.between, Points.of(self.model, [typed], size), enrolled)
+            return evidence > max(level, least)
+
+        if len(parts) == 1 or beyond(pool([part[0] for part in parts])):
+            return lambda part, _: beyond(part)
+        least = honest.parts.at(known.keystrokes, len(writing), rate, settings.growth) - change
+        return lambda part, _: beyond(part, least)
 
 
 def _settle(judged: list[tuple[Mask, Verdict]], sure: Labels) -> tuple[Labels, dict[int, Verdict]]:
@@ -180,10 +202,19 @@ def _settle(judged: list[tuple[Mask, Verdict]], sure: Labels) -> tuple[Labels, d
         if verdict.decision is not Decision.INCONCLUSIVE
     }
     matched = any(verdict.decision is Decision.MATCH for _, verdict in judged)
+    # A part that speaks against the person, too faintly to be flagged, still bars a match.
+    flagged = any(verdict.decision is Decision.NO_MATCH for _, verdict in judged)
+    doubted = {
+        int(sure[part][0]): verdict
+        for part, verdict in judged
+        if not flagged and verdict.fault is _UNCLEAR and (verdict.score or 0) < 0
+    }
     labels, verdicts = np.empty_like(sure), {}
     for part, verdict in judged:
         typist = int(sure[part][0])
-        if verdict.decision is Decision.INCONCLUSIVE and typist in decided:
+        if typist in doubted and typist in decided:
+            verdict = doubted[typist]
+        elif verdict.decision is Decision.INCONCLUSIVE and typist in decided:
             verdict = decided[typist]
         elif verdict.fault is _UNCLEAR and matched:
             # It is surely not by whoever typed the parts that match.

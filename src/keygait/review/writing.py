@@ -22,7 +22,7 @@ RECORDINGS: dict[Recording, tuple[bool, bool]] = {
 }
 _TAB, _ENTER, _SPACE, _DELETE, _NAVIGATION = 9, 13, 32, 46, range(33, 41)
 _EDITING = [BACKSPACE, _TAB, _DELETE, CONTROL, ALT, META, *_NAVIGATION]
-_AUTO_REPEAT_MS = 55
+AUTO_REPEAT_MS = 55
 _SAME_KEY_RUN = 4
 _RECENT = 30
 _LONGEST_WORD = 50
@@ -49,7 +49,7 @@ class Writing:
         If part of the rest lacks key codes or holds, all of it does without them.
         """
         codes = CANONICAL[document.codes]
-        repeated = (codes[1:] == codes[:-1]) & (np.diff(document.press) < _AUTO_REPEAT_MS)
+        repeated = (codes[1:] == codes[:-1]) & (np.diff(document.press) < AUTO_REPEAT_MS)
         skipped = np.isin(codes, _EDITING) | np.r_[False, repeated]
         places = np.flatnonzero(~skipped if left_out is None else ~(skipped | left_out))
         places = places[~_filler(codes[places])]
