@@ -43,3 +43,13 @@ def test_thresholds_from_enrolments_hold_on_people_who_come_later(data, table, d
         fitted = recalibrate(model, [model.embed(own[:10]) for _, own in early], device)
         rates.append(Scored.of(fitted, trials_of(dict(later), 5, 50)).error_rates(0.01)[0].mean())
     assert 0.0033 < np.mean(rates) < 0.02
+
+
+@pytest.mark.parametrize(("samples", "keystrokes"), [(12, 25), (1, 15), (40, 15), (2, 400)])
+def test_far_from_the_fitted_lengths_a_stricter_rate_still_has_a_higher_threshold(
+    samples, keystrokes
+):
+    model = toy_model()
+    template = model.enrol([typing(44, number, keystrokes) for number in range(samples)])
+    assert model.threshold(template, 0.001) > model.threshold(template, 0.1)
+    assert model.score(template, typing(44, 99)) > model.score(template, typing(56, 99))

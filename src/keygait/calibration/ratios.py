@@ -9,6 +9,8 @@ from keygait.calibration.documents import Calibration, Levels
 from keygait.scoring.scorer import Floats
 from keygait.scoring.stored import AnyScorer, Kept, Pooled
 
+_LEAST_SLOPE = 0.1
+
 
 def trial_terms(
     scorer: AnyScorer,
@@ -53,7 +55,7 @@ class Ratios:
         self._lines = np.array([calibration.slope, calibration.offset, calibration.tail]).T
 
     def likelihood_ratios(self, scores: Floats, terms: Floats) -> Floats:
-        lines = terms @ self._lines
+        lines = self._lines_at(terms)
         ratios: Floats = lines[..., 0] * scores + lines[..., 1]
         return ratios
 
@@ -63,7 +65,7 @@ class Ratios:
         A fixed ratio lets more impostors through on short or partial probes, and a threshold may
         not depend on the probe. `terms` are those of `trial_terms`.
         """
-        lines = terms @ self._lines
+        lines = self._lines_at(terms)
         slope, tail, usual = lines[:, :-1, 0], lines[:, :-1, 2], lines[:, -1:]
         shifted: Floats = slope * (scores - tail) + usual[..., 0] * usual[..., 2] + usual[..., 1]
         return shifted
@@ -71,3 +73,10 @@ class Ratios:
     def threshold_levels(self, usual: Floats) -> Floats:
         """The decision scores that impostors reach at each of `thresholds.rates`."""
         return self.likelihood_ratios(self.thresholds.levels(usual), usual)
+
+    def _lines_at(self, terms: Floats) -> Floats:
+        """Slope, offset and tail [..., 3]."""
+        lines = terms @ self._lines
+        # Far from what was fitted a slope may turn negative, which would prefer impostors.
+        lines[..., 0] = np.maximum(lines[..., 0], _LEAST_SLOPE * abs(self._lines[0, 0]))
+        return lines

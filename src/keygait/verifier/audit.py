@@ -80,19 +80,19 @@ def audit(
 
 def _measure(row: AuditRow, model: Model, people: People, fmr: float) -> AuditRow:
     scorer = model.scorer(row.fixed_text)
-    too_few = (
-        f"There are too few people to measure an FMR of {100 * fmr:g}%, which needs "
-        f"{people_needed(fmr):,} with two or more samples each"
-    )
     if row.device not in scorer.devices:
         return replace(row, note="The model has no thresholds here: `keygait calibrate` fits them.")
     if len(people) < _FEWEST_PEOPLE:
-        return replace(row, note=f"{too_few}.")
+        note = (
+            f"There are too few people to measure an FMR of {100 * fmr:g}%, which needs "
+            f"{people_needed(fmr):,} with two or more samples each."
+        )
+        return replace(row, note=note)
     highest, *_, lowest = scorer.calibrations[row.device].thresholds.rates
     rates = [rate for rate in sorted({*_OTHER_RATES, fmr})[::-1] if lowest <= rate <= highest]
     tally = Tally.of(scorer, people, rates)
     trade_off = tuple(TradeOff(rate, *rates_at([tally], place)) for place, rate in enumerate(rates))
-    row, note = replace(row, trade_off=trade_off), None
+    row, note = replace(row, trade_off=trade_off), ""
     if fmr not in rates:
         return replace(row, note=f"These thresholds do not go down to an FMR of {100 * fmr:g}%.")
     if not tally.pairs:
@@ -101,9 +101,12 @@ def _measure(row: AuditRow, model: Model, people: People, fmr: float) -> AuditRo
             "types the right one. To measure the FMR, have them enrol one practice text."
         )
     elif tally.pairs * fmr < 3:
-        note = f"{too_few}: trust only the interval."
+        note = (
+            f"Only {tally.pairs:,} pairs of people could be compared, which is too few people to "
+            f"measure an FMR of {100 * fmr:g}%: trust only the interval."
+        )
     asked = trade_off[rates.index(fmr)]
-    return replace(row, fmr=asked.fmr, owners=asked.owners, note=note)
+    return replace(row, fmr=asked.fmr, owners=asked.owners, note=note or None)
 
 
 def _reported(histories: Iterable[Sequence[PastDecision]]) -> dict[tuple[str, Label], Rate | None]:
