@@ -129,7 +129,7 @@ def _fit(essays: Sequence[Essay], settings: Settings, random: Random) -> Honest:
     wholes, parts = ({amount: Statistics() for amount in KNOWN} for _ in range(2))
     for document, joins in zip(documents, joined, strict=True):
         labels = joins.typists(changes.at(document.length, settings.suspect_rate, 0))
-        split = np.unique(labels) if labels.any() else []
+        split = np.unique(labels) if labels.any() else labels[:0]
         embedded = [document.essay.whole(document.pieces[labels == label]) for label in split]
         for amount, known in document.known.items():
             furthest = max((mismatch(between, part, known) for part in embedded), default=-np.inf)
@@ -201,7 +201,7 @@ def _within(essays: Sequence[Essay], slowings: Floats, random: Random) -> Contra
         (essays[a], essays[b]) for a, b in random.integers(len(essays), size=(_PAIRS, 2))
     ):
         longest = min(len(own.points) // 2, len(other.points))
-        first, second = np.exp(random.uniform(*np.log([4, longest + 1]), 2)).astype(int)
+        first, second = np.exp(random.uniform(np.log(4), np.log(longest + 1), 2)).astype(int)
         start = random.integers(len(own.points) - first - second + 1)
         later = random.integers(start + first, len(own.points) - second + 1)
         runs = own.points[start:][:first], own.points[later:][:second], other.points[:second]

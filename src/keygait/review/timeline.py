@@ -101,12 +101,8 @@ def curve(report: Findings, across: Axis, up: Axis) -> str:
     points = list(report.progress)
     for pause in report.pauses:
         points += [(pause.at_ms + later, pause.keystroke) for later in (0, pause.duration_ms)]
-    times, counts = np.array(sorted(points)).T
-    xs, ys = (
-        np.interp(v, axis.values, axis.positions).round()
-        for v, axis in ((times, across), (counts, up))
-    )
-    return " ".join(dict.fromkeys(f"{x:g},{y:g}" for x, y in zip(xs, ys, strict=True)))
+    placed = (f"{across(time):.0f},{up(count):.0f}" for time, count in sorted(points))
+    return " ".join(dict.fromkeys(placed))
 
 
 def _round_step(least: float) -> float:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
 from keygait.scoring.embedding import Embedding, Template
 from keygait.scoring.stored import Points
 
+Float = TypeVar("Float", bound=np.floating)
 ComparisonName = Literal["cosine", "mean-distance"]
 # New bundles are trained with this, and write it down.
 PRIOR_WEIGHT = 1.0
@@ -89,6 +91,6 @@ class MeanDistance:
         return -distances
 
 
-def unit(points: Points) -> Points:
-    scaled: Points = points / np.sqrt((points * points).sum(-1, keepdims=True) + 1e-12)
+def unit(points: NDArray[Float]) -> NDArray[Float]:
+    scaled: NDArray[Float] = points / np.sqrt((points * points).sum(-1, keepdims=True) + 1e-12)
     return scaled

@@ -75,7 +75,7 @@ def _is_auto_repeat(sample: Sample, usual: float) -> bool:
         return False
     same = (sample.codes[1:] == sample.codes[:-1]) & (SLOTS[sample.codes[1:]] > 0)
     came_up = sample.release[:-1] < sample.press[1:] - 1
-    return np.count_nonzero(same & ~came_up) > len(same) / 2
+    return bool(np.count_nonzero(same & ~came_up) > len(same) / 2)
 
 
 def _is_coarse_clock(sample: Sample, gaps: Floats, steady: NDArray[np.bool_], usual: float) -> bool:

@@ -92,7 +92,7 @@ def _windows(
 ) -> Iterator[Sample]:
     for place in range(count):
         samples = populations[place % len(populations)]
-        sample = samples[random.integers(len(samples))]
+        sample = samples[int(random.integers(len(samples)))]
         length = max(shortest, round(WINDOW_KEYSTROKES * random.lognormal(0, 0.3)))
         start = random.integers(max(1, len(sample) - length))
         yield sample[start : start + length]
