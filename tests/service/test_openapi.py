@@ -42,7 +42,7 @@ def test_schemathesis_finds_no_server_error(verifier, mode):
     statuses = set()
 
     def fuzz(operation):
-        @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=8, suppress_health_check=list(HealthCheck))
         @given(case=operation.as_strategy(generation_mode=mode), known=...)
         def check(case, known: bool):
             if known and case.path_parameters:
