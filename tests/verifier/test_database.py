@@ -114,3 +114,14 @@ def test_nothing_is_written_to_a_file_that_has_gone(verifier, tmp_path):
         verifier.check()
     aside.replace(file)
     assert verifier.enrol("ann", typing(OWNER, 10)).added == 1
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    "home", ["verifier.profiles", "calibration.keyboards", "scoring.embedding", "calibration.watch"]
+)
+def test_bytes_of_another_format_are_refused(verifier, monkeypatch, home):
+    verifier.watch("ann", "session", typing(OWNER, 10, 12))
+    monkeypatch.setattr(f"keygait.{home}._FORMAT", 0)
+    with pytest.raises(StoreError, match="upgrade keygait"):
+        verifier.watch("ann", "session", typing(OWNER, 11, 12))

@@ -66,7 +66,7 @@ class History:
         end = 2**62 if before is None else self._time_of(record, before)
         select = f"{_ROWS} AND person = ? AND at_us < ? ORDER BY at_us DESC LIMIT ?"
         most = min(limit or 2**62, 2**62)
-        rows = run(record.connection, select, *self.live(), record.person, end, most)
+        rows = run(record.connection, select, *self.live(), record.person, end, most).fetchall()
         return [self._decision(*row) for row in rows]
 
     def report(self, record: Record, decision_id: str, outcome: str) -> PastDecision:
@@ -88,11 +88,10 @@ class History:
         return self._decision(*place, sealed)
 
     def latest(self, connection: sa.Connection, limit: int) -> list[tuple[str, PastDecision]]:
-        rows = run(connection, f"{_ROWS} ORDER BY at_us DESC LIMIT ?", *self.live(), limit)
-        return [
-            (name_of(self.store, connection, row[0]), self._decision(*row))
-            for row in rows.fetchall()
-        ]
+        rows = run(
+            connection, f"{_ROWS} ORDER BY at_us DESC LIMIT ?", *self.live(), limit
+        ).fetchall()
+        return [(name_of(self.store, connection, row[0]), self._decision(*row)) for row in rows]
 
     def everyones(self, people: int | None) -> Iterator[list[PastDecision]]:
         """A few people at a time, so that no transaction stays open while the caller works."""

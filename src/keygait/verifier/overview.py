@@ -63,7 +63,7 @@ def overview(history: History, connection: sa.Connection, days: float) -> Overvi
     while math.gcd(step, 10) > 1:
         step += 1
     drawn = f"SELECT person, at_us, sealed {LIVE} AND at_us - at_us / ? * ? = 0"
-    rows = run(connection, drawn, now, since, step, step)
+    rows = run(connection, drawn, now, since, step, step).fetchall()
 
     width = 3600 if days <= _HOURLY_DAYS else DAY_SECONDS
     counts: defaultdict[str, Counter[Any]] = defaultdict(Counter)

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -54,9 +54,10 @@ class Database:
         return self.url.set(query=hosts).render_as_string(hide_password=True)
 
     def close(self) -> None:
-        with self._turn:
-            if self._shared:
-                self._shared.close()
+        # A writer that is stuck must not keep the process from ending.
+        if self._shared and self._turn.acquire(timeout=1):
+            self._shared.close()
+            self._turn.release()
         self._engine.dispose()
 
     @contextmanager
@@ -91,9 +92,12 @@ class Database:
             yield connection
 
     def purge_log(self) -> None:
-        """Empty SQLite's write-ahead log, which still holds the old form of changed pages."""
+        """Empty SQLite's write-ahead log, which still holds the old form of changed pages.
+
+        It follows a commit, so a failure here must not make the call seem to have failed.
+        """
         if self.file:
-            with self._connection(write=True) as (_, driver):
+            with suppress(StoreError), self._connection(write=True) as (_, driver):
                 driver.empty_log()
 
     @contextmanager

@@ -73,7 +73,7 @@ class Record:
     def notes(self, kind: str, *slot: bytes) -> dict[bytes, bytes]:
         """The live notes of a kind by their slots, or only the one in `slot`."""
         select = f"SELECT slot, sealed {_LIVE_NOTES}{' AND slot = ?' * len(slot)}"
-        rows = run(self.connection, select, self.person, kind, self.now, *slot)
+        rows = run(self.connection, select, self.person, kind, self.now, *slot).fetchall()
         return {at: self.open(notes, {"kind": kind, "slot": at, "sealed": it}) for at, it in rows}
 
     def put_note(self, kind: str, slot: bytes, content: bytes, seconds: float) -> None:

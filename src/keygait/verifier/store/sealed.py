@@ -13,6 +13,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from keygait.errors import KeygaitError
+from keygait.scoring.stored import LaterFormatError
 from keygait.settings import StoreSettings
 from keygait.verifier.errors import NoStoreError, StoreError
 from keygait.verifier.store import schema
@@ -125,7 +126,10 @@ class Store:
     def transaction(self, *, write: bool, flush: bool = True) -> Iterator[sa.Connection]:
         """Writers also clear out expired rows, now and then."""
         with self.database.transaction(write=write, flush=flush) as connection:
-            yield connection
+            try:
+                yield connection
+            except LaterFormatError as error:
+                raise StoreError(str(error)) from None
             # Last, so that this transaction never waits while it holds other people's rows.
             if write and abs((now := self.now()) - self._swept_at) > _SWEEP_SECONDS:
                 self._swept_at = now
