@@ -28,8 +28,9 @@ _INSERT = (
     "ON CONFLICT DO NOTHING"
 )
 # The sum keeps the database from choosing the index of expiry times, which nearly all rows pass.
-LIVE = "FROM keygait_decisions WHERE expires_at + 0 >= ? AND at_us >= ?"
-_ROWS = f"SELECT person, at_us, sealed {LIVE}"
+_ROWS = (
+    "SELECT person, at_us, sealed FROM keygait_decisions WHERE expires_at + 0 >= ? AND at_us >= ?"
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class History:
                     yield [self._decision(*row) for row in own][::-1]
 
     def live(self, days: float | None = None) -> tuple[float, int]:
-        """The values for `LIVE`. Decisions older than today's setting are left out too."""
+        """The time now, and that of the oldest decision to show under today's setting."""
         now, spans = self.store.now(), [span for span in (days, self.days) if span]
         return now, int(max(0, now - min(spans) * DAY_SECONDS) * 1e6) if spans else 0
 

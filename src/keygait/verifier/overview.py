@@ -12,14 +12,20 @@ from typing import Any
 import sqlalchemy as sa
 
 from keygait.model.decision import Decision
-from keygait.verifier.history import DAY_SECONDS, LIVE, History
+from keygait.verifier.history import DAY_SECONDS, History
 from keygait.verifier.outcomes import iso_time
 from keygait.verifier.store.database import run
 
-MOST_DECRYPTED = 20_000
+MOST_DECRYPTED = 10_000
 _WIDEST_MARGIN = 15
 _HOURLY_DAYS = 2
 _MOST_PERIODS = 400
+# The inner query reads only the index. Without it, SQLite would visit every row before it draws.
+_DRAW = (
+    "SELECT person, at_us, sealed FROM keygait_decisions WHERE expires_at + 0 >= ? "
+    "AND (person, at_us) IN "
+    "(SELECT person, at_us FROM keygait_decisions WHERE at_us >= ? AND at_us - at_us / ? * ? = 0)"
+)
 
 
 @dataclass(frozen=True)
@@ -62,8 +68,7 @@ def overview(history: History, connection: sa.Connection, days: float) -> Overvi
     step = math.ceil(total / MOST_DECRYPTED) or 1
     while math.gcd(step, 10) > 1:
         step += 1
-    drawn = f"SELECT person, at_us, sealed {LIVE} AND at_us - at_us / ? * ? = 0"
-    rows = run(connection, drawn, now, since, step, step).fetchall()
+    rows = run(connection, _DRAW, now, since, step, step).fetchall()
 
     width = 3600 if days <= _HOURLY_DAYS else DAY_SECONDS
     counts: defaultdict[str, Counter[Any]] = defaultdict(Counter)

@@ -45,7 +45,8 @@ def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
         judgement = trial.judge_against(anchors, max(fmr, lowest))
         return not (judgement.fault or judgement.failed)
 
-    confident = passes(CONFIDENT_FMR)
+    # A password that is getting faster seldom matches confidently, so the streak must do.
+    confident = passes(CONFIDENT_FMR if None in trial.parts else _ORDINARY_FMR)
     streak = min(streak + 1, STREAK) if confident or passes(_ORDINARY_FMR) else 0
     return streak, confident and streak == STREAK
 
