@@ -1,0 +1,249 @@
+import json
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import keygait
+from examples.make_typists import GUEST, OWNER
+from keygait import KeygaitError, Model, Sample, Verifier
+from keygait.research.corpora.table import read_sessions
+from keygait.research.protocols.recording import presses_only, without_keys
+from keygait.review.copies import copied_from
+from tests.typists import document, typing
+
+THIRD = 0
+KNOWN = [typing(OWNER, number, 250) for number in range(4)]
+HONEST = document((OWNER, 1200))
+SHARED = document((OWNER, 500), (GUEST, 300), (OWNER, 400))
+
+
+def decisions(report):
+    return [stretch.decision for stretch in report.stretches]
+
+
+def retimed(sample, gaps, holds=None, codes=None):
+    press = np.cumsum(gaps)
+    holds = sample.holds if holds is None else holds
+    return Sample.from_arrays(press, press + holds, sample.codes if codes is None else codes)
+
+
+def joined(*samples):
+    gaps = np.concatenate([np.diff(each.press, prepend=-200) for each in samples])
+    holds, codes = (
+        np.concatenate([getattr(s, name) for s in samples]) for name in ("holds", "codes")
+    )
+    return retimed(None, gaps, holds, codes)
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import keygait; review = keygait.review",
+        "import keygait.review.page; review = keygait.review",
+        "from keygait import Verifier, review",
+        "from keygait.review import review",
+    ],
+)
+def test_review_can_be_called_whatever_was_imported_first(imports):
+    code = f"{imports}; import keygait as k; print(review(k.Sample([0, 90])).decision)"
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ran.stdout, ran.stderr) == ("inconclusive\n", "")
+
+
+def test_an_honest_document_is_one_matching_stretch():
+    report = keygait.review(HONEST, known=KNOWN)
+    assert (report.decision, report.flagged, report.changes) == ("match", False, [])
+    assert report
+    assert [(each.start, each.end, each.scripted) for each in report.stretches] == [
+        (0, 1200, False)
+    ]
+
+
+def test_another_persons_document_is_no_match_and_has_no_change():
+    report = keygait.review(document((GUEST, 1200)), known=KNOWN)
+    assert (report.decision, report.flagged, report.changes) == ("no_match", True, [])
+    assert not report
+
+
+@pytest.mark.parametrize("recorded", [lambda sample: sample, without_keys])
+def test_a_passage_by_someone_else_is_found_and_placed(recorded):
+    report = keygait.review(recorded(SHARED), known=map(recorded, KNOWN))
+    assert report.decision == "no_match"
+    assert decisions(report) == ["match", "no_match", "match"]
+    assert report.changes == pytest.approx([500, 800], abs=25)
+    assert report.changes == [each.end for each in report.stretches[:-1]]
+
+
+def test_any_number_of_typists_are_told_apart_with_nobody_known():
+    turns = [OWNER, GUEST, THIRD, OWNER, GUEST, OWNER, THIRD]
+    report = keygait.review(document(*((person, 310) for person in turns)))
+    assert (report.decision, report.code, report.flagged) == ("inconclusive", "nobody_known", True)
+    assert [each.typist for each in report.stretches] == [0, 1, 2, 0, 1, 0, 2]
+    assert report.changes == pytest.approx(range(310, 2170, 310), abs=25)
+
+
+def test_pauses_tiredness_and_editing_are_not_another_typist():
+    gaps = np.diff(HONEST.press, prepend=0) * np.linspace(1, 1.25, len(HONEST))
+    gaps[[300, 900]] = 45_000, 8 * 3_600_000
+    tired = retimed(HONEST, gaps)
+    rubbing_out = Sample(np.arange(200) * 140.0, np.arange(200) * 140.0 + 40, [8, 37] * 100)
+    report = keygait.review(joined(tired[:600], rubbing_out, tired[600:]), known=KNOWN)
+    assert (report.decision, report.changes, report.scripted) == ("match", [], False)
+    assert [(each.keystroke, each.duration_ms) for each in report.pauses] == [
+        (300, 45_000),
+        (1100, 8 * 3_600_000),
+    ]
+
+
+@pytest.mark.parametrize("keys", [[32], [65, 83, 68, 70], [*range(65, 91), *range(90, 64, -1)]])
+def test_filler_is_not_another_typist(keys):
+    press = np.random.default_rng(0).lognormal(5.8, 0.5, 300).cumsum()
+    report = keygait.review(joined(HONEST, Sample(press, press + 170, np.resize(keys, 300))), KNOWN)
+    assert (report.decision, report.changes) == ("match", [])
+    assert report.judged_keystrokes == pytest.approx(1200, abs=30)
+
+
+def test_losing_key_codes_midway_is_not_another_typist():
+    assert not keygait.review(joined(HONEST[:600], without_keys(HONEST[600:]))).changes
+
+
+def test_a_poorer_recording_than_the_known_one_is_not_flagged():
+    assert not keygait.review(presses_only(HONEST), known=KNOWN).flagged
+
+
+@pytest.mark.parametrize(
+    ("typed", "known", "code"),
+    [
+        (HONEST[:1], KNOWN, "too_short"),
+        (document((GUEST, 150)), KNOWN, "too_short"),
+        (HONEST, KNOWN[0][:30], "too_short"),
+        (HONEST, [], "nobody_known"),
+        (HONEST, [Sample(KNOWN[0].press / 1000)], "wrong_unit"),
+        (HONEST, [typing(OWNER, 0, 250, "touch")], "not_enrolled"),
+        (Sample(HONEST.press / 1000), KNOWN, "wrong_unit"),
+        (typing(OWNER, 9, 600, "touch"), None, "uncalibrated"),
+    ],
+)
+def test_what_cannot_be_judged_is_inconclusive_and_says_why(typed, known, code):
+    report = keygait.review(typed, known=known)
+    assert (report.decision, report.code, report.flagged) == ("inconclusive", code, False)
+    assert decisions(report) == ["inconclusive"]
+
+
+def test_known_typing_in_the_document_is_named_as_a_copy():
+    for typed in (KNOWN[0], joined(HONEST[:500], KNOWN[1][20:220], HONEST[500:])):
+        report = keygait.review(typed, known=KNOWN)
+        assert (report.decision, report.code) == ("inconclusive", "replay")
+        assert report.stretches[0].copied
+    assert [(each.start, each.end) for each in report.copies] == [(500, 700)]
+
+
+def test_a_copy_does_not_hide_another_typist():
+    assert (
+        keygait.review(joined(*KNOWN, document((GUEST, 300))), known=KNOWN).decision == "no_match"
+    )
+
+
+def test_a_blurred_copy_without_keys_is_still_found():
+    blurred = Sample(KNOWN[2].press + np.random.default_rng(0).uniform(-4, 4, 250))
+    assert copied_from(blurred, KNOWN).all()
+    assert not copied_from(HONEST, KNOWN).any()
+
+
+def test_a_scripted_passage_is_marked_where_it_is():
+    random = np.random.default_rng(0)
+    script = retimed(HONEST[:400], random.uniform(250, 450, 400), random.uniform(150, 200, 400))
+    report = keygait.review(joined(HONEST[:600], script), known=KNOWN)
+    assert [each.scripted for each in report.stretches] == [False, True]
+    assert [each.start for each in report.scripts] == pytest.approx([600], abs=50)
+
+
+def test_a_metronome_is_named_although_it_cannot_be_judged():
+    report = keygait.review(Sample(np.arange(600) * 100), known=KNOWN)
+    assert (report.decision, report.stretches[0].scripted) == ("inconclusive", True)
+    assert "fixed delays" in report.reason
+
+
+def test_pastes_are_placed_and_flag_nothing():
+    pastes = [(-5000, 12), (HONEST.press[99] + 1, 400)]
+    report = keygait.review(
+        Sample(HONEST.press, HONEST.release, HONEST.codes, pastes=pastes), KNOWN
+    )
+    assert [(each.keystroke, each.characters) for each in report.pastes] == [(0, 12), (100, 400)]
+    assert report.decision == "match"
+
+
+def test_the_verifier_gives_the_same_report_every_time_and_stores_nothing():
+    with Verifier("sqlite://") as verifier:
+        verifier.enrol("writer", KNOWN)
+        before = verifier.export("writer")
+        reports = [verifier.review("writer", SHARED) for _ in range(8)]
+        assert verifier.export("writer") == before
+        assert verifier.review("writer", KNOWN[0]).code == "replay"
+        assert verifier.review("stranger", SHARED).changes == keygait.review(SHARED).changes
+    assert all(each == reports[0] for each in reports)
+    assert reports[0].changes == keygait.review(SHARED, KNOWN).changes
+    assert json.loads(reports[0].to_json()) == reports[0].to_dict()
+
+
+def test_a_bundle_with_no_calibration_for_reviews_still_answers():
+    bundle = keygait.load_model().bundle
+    others = {name: each for name, each in bundle.documents.items() if name != "review"}
+    plain = Model(bundle.with_manifest(documents=others, model_id="another"))
+    assert keygait.review(HONEST, KNOWN, model=plain).decision == "match"
+    assert decisions(keygait.review(SHARED, KNOWN, model=plain)) == ["match", "no_match", "match"]
+    raw = Model(replace(plain.bundle, calibrations={}, cohorts={}))
+    report = keygait.review(SHARED, KNOWN, model=raw)
+    assert (report.decision, report.code, len(report.changes)) == (
+        "inconclusive",
+        "uncalibrated",
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *({"false_flags": rate} for rate in (0, 1e-9, 0.9, float("nan"), True, "0.01")),
+        {"fmr": 0},
+        {"fmr": 1e-9},
+        {"known": "earlier.json"},
+        {"known": 3},
+        {"document": [HONEST]},
+        {"model": 3},
+    ],
+)
+def test_bad_arguments_are_refused_by_name(arguments):
+    with pytest.raises(KeygaitError, match=next(iter(arguments))):
+        keygait.review(**{"document": HONEST, **arguments})
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    st.lists(st.floats(0, 1e10) | st.integers(0, 400), min_size=1, max_size=12),
+    st.integers(1, 40),
+    st.lists(st.tuples(st.floats(-1e10, 1e12), st.integers(1, 10**6)), max_size=3),
+)
+def test_any_document_gets_a_report_whose_stretches_cover_it(gaps, repeats, pastes):
+    typed = Sample(np.cumsum(gaps * repeats, dtype=float), pastes=pastes)
+    report = keygait.review(typed, known=KNOWN[0])
+    assert [0, *report.changes, len(typed)] == [0, *(each.end for each in report.stretches)]
+    assert not re.search(r"\b(nan|inf)\b", report.to_html())
+
+
+def test_real_essays_are_rarely_flagged_and_real_splices_are_found(data: Path):
+    everyone = read_sessions(data / "klicke" / "dev.parquet").values()
+    essays = [own[0] for own in everyone if len(own[0]) >= 2400][:40]
+    honest = [keygait.review(each[-1200:], each[:1200]).flagged for each in essays]
+    pairs = pairwise(essays)
+    found = [keygait.review(joined(a[-600:], b[-600:]), a[:1200]).flagged for a, b in pairs]
+    assert sum(honest) <= 2
+    assert sum(found) >= 35
