@@ -5,7 +5,7 @@
 Both start from `Sample`s of 50 simulated keystrokes, so features count. The rivals are the authors'
 network in float32 with random weights: in torch's usual layers, and in keygait's tuned layout. Each
 runs at whichever of two batch sizes suits it better. The rounds alternate, and each figure is their
-median. `--int8` times the bundled network with int8 weights.
+median. `--model transformer` times the shipped Transformer instead, and `--int8` uses int8 weights.
 """
 
 import argparse
@@ -100,7 +100,10 @@ def main():
         row("embed a batch", took["batch"], [128, BATCH]),
         ["model.score", f"{took['score']:.0f}", "", ""],
     ]
-    print_table(["µs a sample", "bundled", *(f"released, {name}" for name in rivals)], rows)
+    print_table(
+        ["µs a sample", str(options.model or "bundled"), *(f"released, {name}" for name in rivals)],
+        rows,
+    )
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def portable_features(sample: Sample, length: int) -> Features:
     """
     press, release, _ = _columns(sample, length)
     codes = CANONICAL[sample.codes[:length]]
-    release[~usable_holds(sample.holds[:length], codes)] = np.nan
+    release = np.where(usable_holds(sample.holds[:length], codes.astype(float)), release, np.nan)
     return _paper_rows(press, release, codes / 255, length)
 
 

@@ -54,7 +54,7 @@ class LearnedKeys(nn.Module):
 
     def __init__(self, examples: Tensor, key_columns: Sequence[int], width: int) -> None:
         super().__init__()
-        self.columns = list(key_columns)
+        self.columns = slice(min(key_columns), max(key_columns) + 1)
         common = self._codes(examples).flatten().bincount(minlength=_CODES) >= _FEWEST_PRESSES
         self.register_buffer("slots", torch.arange(_CODES) * common)
         self.vectors = nn.Embedding(_CODES, width, padding_idx=0)
@@ -62,7 +62,7 @@ class LearnedKeys(nn.Module):
             self.vectors.weight /= width**0.5
 
     def forward(self, features: Tensor, scaled: Tensor) -> Tensor:
-        first, end = self.columns[0], self.columns[-1] + 1
+        first, end = self.columns.start, self.columns.stop
         vectors = self.vectors(self.slots[self._codes(features)])
         parts = scaled[..., :first], vectors[..., 0], scaled[..., end:], vectors[..., 1:].flatten(2)
         return torch.cat(parts, 2)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from keygait.keystrokes.sample import Sample
 from keygait.scoring.comparison import MeanDistance
-from keygait.scoring.embedding import Embedding, Extent
+from keygait.scoring.embedding import Embedding
+from keygait.scoring.stored import Extent
 
 BASELINE = "medians"
 

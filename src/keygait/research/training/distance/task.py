@@ -96,7 +96,9 @@ class DistanceTask(Task):
 
     def _loss(self, vectors: Tensor, owners: Tensor | None) -> Tensor:
         if owners is None:
-            return in_batch_loss(vectors.unflatten(0, (-1, self.loss.samples)), self.loss.scale)
+            return in_batch_loss(
+                vectors.reshape(-1, self.loss.samples, vectors.shape[1]), self.loss.scale
+            )
         if self.loss.name == "softmax":
             return functional.cross_entropy(self.classifier(vectors), owners)
         anchors, positives, _ = vectors.chunk(3)
@@ -126,7 +128,7 @@ class _Check(nn.Module):
         vectors = torch.cat([network(batch) for batch in batches]).double().cpu()
         if not vectors.isfinite().all():
             raise KeygaitError("training diverged: lower schedule.learning_rate")
-        scorer = ScorerFrom(
+        scorer: ScorerFrom[Tensor, Tensor] = ScorerFrom(
             lambda own: torch.stack(list(own)),
             lambda templates, probes: self._compare(
                 torch.stack(list(templates)), torch.stack(list(probes))

@@ -28,7 +28,8 @@ def draw_groups(counts: Tensor, people: int, samples: int) -> Tensor:
     # Even steps that together go round at most once never meet a sample twice.
     stride = 1 + stride % (own // samples).clamp(min=1)
     places = (start + stride * torch.arange(samples, device=counts.device)) % own
-    return (counts.cumsum(0) - counts)[chosen, None] + places
+    groups: Tensor = (counts.cumsum(0) - counts)[chosen, None] + places
+    return groups
 
 
 def mine_negatives(vectors: Tensor, people: Tensor, mining: Mining) -> Tensor:
