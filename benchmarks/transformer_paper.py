@@ -22,11 +22,13 @@ from keygait.research.training.kinds import train_recipe
 RECIPES = Path(__file__).parent.parent / "recipes"
 NETWORKS = ("transformer", "transformer-released", "typenet", "cnn-rnn")
 SEEDS = (0, 1, 2)
+# The other tuned recipes take about as much CPU time as the Transformer's does with these changes.
+SAME_TIME = {"transformer": "loss.people=16 schedule.steps=170 schedule.validate_every=170"}
 
-# 21 triplets are as many samples as the in-batch loss draws.
+# 11 triplets are about as many samples as the in-batch loss draws.
 SAME_BUDGET = (
-    "network.layers=2 loss.triplets=21 schedule.steps=200 schedule.validate_every=200 "
-    "schedule.cpu_bfloat16=true"
+    "network.layers=2 loss.people=16 loss.triplets=11 schedule.steps=200 "
+    "schedule.validate_every=200 schedule.cpu_bfloat16=true"
 )
 FROM_TUNED = {
     "tuned": "",
@@ -74,7 +76,8 @@ def comparison(corpus, runs):
     seconds = {name: [] for name in NETWORKS}
     for seed in SEEDS:
         for name in NETWORKS:
-            last = trained(f"tuned-{name}", runs / f"{name}-{seed}", [f"schedule.seed={seed}"])
+            changes = [f"schedule.seed={seed}", *SAME_TIME.get(name, "").split()]
+            last = trained(f"tuned-{name}", runs / f"{name}-{seed}", changes)
             seconds[name].append(last["cpu_seconds"])
     people, rows = read_people(corpus / "test.parquet", LENGTH), []
     for name in NETWORKS:
