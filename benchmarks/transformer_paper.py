@@ -23,7 +23,7 @@ RECIPES = Path(__file__).parent.parent / "recipes"
 NETWORKS = ("transformer", "transformer-released", "typenet", "cnn-rnn")
 SEEDS = (0, 1, 2)
 # The other tuned recipes take about as much CPU time as the Transformer's does with these changes.
-SAME_TIME = {"transformer": "loss.people=16 schedule.steps=170 schedule.validate_every=170"}
+SAME_TIME = {"transformer": "loss.people=16 schedule.steps=130 schedule.validate_every=130"}
 
 # 11 triplets are about as many samples as the in-batch loss draws.
 SAME_BUDGET = (

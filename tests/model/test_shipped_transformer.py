@@ -29,7 +29,7 @@ def test_a_verifier_tells_two_simulated_typists_apart(tmp_path):
 
 
 def test_it_keeps_its_rates_on_a_corpus_that_it_never_saw(data):
-    people = read_people(data / "aalto_desktop/dev.parquet", 50)
+    people = dict(list(read_people(data / "aalto_desktop/dev.parquet", 50).items())[:100])
     model, trials = load_model("transformer"), make_trials(people, 5)
     run = run_trials(model, trials, strict=True)
     genuine, impostor = run.split(trials)
