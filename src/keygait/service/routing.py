@@ -1,8 +1,8 @@
 """Routes behind a key.
 
 They are declared as FastAPI's are, so OpenAPI describes them. FastAPI would then work through each
-declaration again on every request, which costs a sixth of a verification. Here the parameters are
-checked by one pydantic call, and an unknown one is refused on every route that can change anything.
+declaration again on every request, which doubles the function calls of the HTTP layer. Here one
+pydantic call checks the parameters, and a route that can change anything refuses unknown ones.
 """
 
 import inspect
