@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keygait import KeygaitError
+from keygait import KeygaitError, load_model
 from keygait.research.protocols.runner import run_trials
 from keygait.research.systems import build_system
 from keygait.research.systems.registry import SYSTEMS
@@ -81,3 +81,11 @@ def test_plda_on_a_bundles_embeddings_tells_people_apart(tmp_path):
     system, trials = build_system("embedding-plda", {"bundle": tmp_path / "toy"}), small_trials()
     system.fit(typists(100, 30))
     assert (run_trials(system, trials).scores.argmax(axis=0) == trials.owners).mean() > 0.8
+
+
+@pytest.mark.parametrize("name", ["bundled", "transformer"])
+def test_a_shipped_model_runs_unchanged(name):
+    system, model, trials = build_system(name), load_model(name), small_trials(count=3)
+    system.fit({})
+    expected = model.score_matrix(list(map(model.enrol, trials.enrolments)), trials.probes)
+    np.testing.assert_allclose(run_trials(system, trials).scores, expected, atol=1e-4)

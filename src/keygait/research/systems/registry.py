@@ -28,7 +28,7 @@ SYSTEMS = {
     "bundled": Listing("embeddings.bundle:BundleSystem", "The model that ships with keygait"),
     "transformer": Listing(
         "embeddings.networks:Transformer",
-        "The keystroke Transformer as its paper describes it",
+        "The paper's Transformer as shipped or, given any setting, trained afresh",
         "train",
     ),
     "transformer-released": Listing(
@@ -90,7 +90,8 @@ def build_system(name: str, settings: Mapping[str, Any] | None = None) -> System
     `name` is a built-in name, a bundle's folder, `file.py:Class` or `module:Class`.
     """
     settings = dict(settings or {})
-    if is_bundle_path(name):
+    # Settings say how to train a Transformer, so without any the shipped one is meant.
+    if is_bundle_path(name) or (name == "transformer" and not settings):
         name, settings = "bundled", settings | {"bundle": name}
     kind = system_class(name)
     try:
