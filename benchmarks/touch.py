@@ -4,10 +4,11 @@
 
 MOBIKEY's 54 people fall into three folds. Each fold is measured with a bundle fitted to the other
 36 people's entries of the same text, and the folds' trials are pooled. Ten entries enrol, and five
-from a later visit probe.
+from a later visit probe. The entries are scored as a fixed text, and as if they were free typing.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from keygait.model.site_table import Site, calibrate_on
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.card import lending
 from keygait.research.evaluation.decisions import Scored, trials_of
+from keygait.research.evaluation.logins import entry_trials
 from keygait.research.training.rhythm.tuning import fine_tune
 
 FOLDS = 3
@@ -37,24 +39,31 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", type=Path)
     parser.add_argument("--text", type=int, default=0)
-    parser.add_argument("--steps", type=int, default=300)
+    parser.add_argument("--steps", type=int, default=300, help="of fine-tuning; 0 leaves it out")
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
 
     model = load_model(options.model)
     sessions = read_sessions(options.table, "touch", {"text": options.text})
+    as_fixed, as_free = partial(entry_trials, enrol=10), partial(trials_of, enrol=10, length=50)
+    tuned = partial(fine_tune, model, device="touch", steps=options.steps)
     ways = {
-        "thresholds borrowed from physical keyboards": lambda _: lending(model),
-        "calibrate": lambda site: calibrate_on(model, site, "touch"),
-        "fine-tune": lambda site: fine_tune(model, site, "touch", options.steps),
+        "fixed text, thresholds borrowed": (lambda _: lending(model), as_fixed),
+        "fixed text, calibrate": (
+            lambda site: calibrate_on(model, site, "touch", "text"),
+            as_fixed,
+        ),
+        "free typing, thresholds borrowed": (lambda _: lending(model), as_free),
+        "free typing, calibrate": (lambda site: calibrate_on(model, site, "touch"), as_free),
+        **({"free typing, fine-tune": (tuned, as_free)} if options.steps else {}),
     }
     rows = []
-    for way, fit in ways.items():
+    for way, (fit, trials) in ways.items():
         folds = []
         for fold in range(FOLDS):
             held_out = {name: sessions[name] for name in list(sessions)[fold::FOLDS]}
             site = Site.of({name: own for name, own in sessions.items() if name not in held_out})
-            folds.append(Scored.of(fit(site.people), trials_of(held_out, 10, 50)))
+            folds.append(Scored.of(fit(site.people), trials(held_out)))
         figures = pooled(folds).figures()
         asked = figures.rates[0]
         spans = ["{:.1%} ({:.1%} to {:.1%})".format(*x) for x in (figures.global_eer, asked.fmr)]

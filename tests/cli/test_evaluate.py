@@ -3,8 +3,10 @@ import json
 import numpy as np
 import pytest
 
+from examples.make_typists import type_text
 from keygait import load_model, metrics
 from keygait.research.corpora.table import read_sessions
+from tests import populations
 from tests.tables import write_table
 from tests.toy_models import uncalibrated_model
 
@@ -64,6 +66,14 @@ def test_a_bundle_without_thresholds_has_no_real_fmr(cli, tmp_path):
     assert "n/a" in cli("evaluate", table, "--device", "touch").stdout
 
 
+def test_an_entry_of_another_length_counts_as_rejected(cli, tmp_path):
+    texts = ["password12"] * 9 + ["password123"]
+    typed = {str(p): [type_text(p, n, text) for n, text in enumerate(texts)] for p in range(6)}
+    table = populations.write_table(tmp_path / "entries.parquet", typed)
+    (result,) = evaluate(cli, table, "--fixed-text")["results"]
+    assert result["rates"][0]["fnmr"] == pytest.approx(0.2)
+
+
 def test_a_watch_catches_simulated_strangers(cli, tmp_path):
     table = write_table(tmp_path / "essays.parquet", range(4), sessions=1, keystrokes=1300)
     rows = evaluate(cli, table, "--watch")
@@ -73,7 +83,13 @@ def test_a_watch_catches_simulated_strangers(cli, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [((), "needs 2 people"), (("--watch",), "700 keystrokes"), (("--where", "text"), "COLUMN=")],
+    [
+        ((), "needs 2 people"),
+        (("--watch",), "700 keystrokes"),
+        (("--where", "text"), "COLUMN="),
+        (("--fixed-text",), "10 sessions of 8"),
+        (("--fixed-text", "--watch"), "not both"),
+    ],
 )
 def test_bad_input_names_the_cause(cli, tmp_path, arguments, cause):
     table = write_table(tmp_path / "table.parquet", range(3), sessions=2, keystrokes=20)
@@ -88,5 +104,7 @@ def test_the_card_covers_the_corpora_that_are_there(cli, tmp_path):
     rows = json.loads(cli("card", tmp_path, "--json").stdout)["rows"]
     assert {row["enrol"] for row in rows} == {1, 5, 10}
     assert {row["figures"]["keystrokes"] for row in rows} == {10, 15, 25, 50}
-    page = cli("card", tmp_path).stdout
+    assert "--figure must be" in cli("card", tmp_path, "--figure", tmp_path / "a.txt").stderr
+    page = cli("card", tmp_path, "--figure", tmp_path / "who.svg").stdout
+    assert "Impostors who pass" in (tmp_path / "who.svg").read_text()
     assert all(part in page for part in ("no key codes", "slowest third", "90th percentile"))

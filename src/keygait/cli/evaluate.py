@@ -94,16 +94,27 @@ def evaluate(
 @commands.command()
 def card(
     corpora: Annotated[
-        Path, typer.Argument(envvar="KEYGAIT_DATA", help="The folder of prepared corpora.")
-    ],
+        Path | None, typer.Argument(help="The folder of prepared corpora. Default: KEYGAIT_DATA.")
+    ] = None,
     model: Bundle = None,
+    figure: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also plot who passes: PNG, SVG or PDF.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a bundle in every condition that users meet, and print Markdown tables."""
     from keygait.model.model import load_model
     from keygait.research.evaluation.card import measure_card
+    from keygait.research.evaluation.figure import save_figure
+    from keygait.settings import ResearchSettings
 
+    if (corpora := corpora or ResearchSettings.read().data) is None:
+        raise KeygaitError("name the folder of prepared corpora, or set KEYGAIT_DATA")
+    if figure and not (figure.suffix in (".png", ".svg", ".pdf") and figure.parent.is_dir()):
+        raise KeygaitError("--figure must be a .png, .svg or .pdf file in a folder that exists")
     measured = measure_card(load_model(model), corpora)
+    if figure:
+        save_figure(measured, figure)
     if as_json:
         rows = [asdict(row) | {"figures": row.figures.to_dict()} for row in measured.rows]
         print_json(asdict(measured) | {"rows": rows})

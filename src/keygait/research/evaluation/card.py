@@ -11,9 +11,10 @@ from keygait.calibration.fitting import USUAL_RATE
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.model.recalibration import with_calibration
+from keygait.model.recalibration import with_calibration, with_fixed_text_calibration
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Figures, Scored, trials_of
+from keygait.research.evaluation.logins import entry_trials
 from keygait.research.progress import progress_bar
 from keygait.research.protocols.recording import (
     Recording,
@@ -40,11 +41,19 @@ _SITUATIONS = {
     MOBIKEY: "Touch, on another visit. A bundle with no touch thresholds borrows its physical ones",
 }
 _LENGTHS = {AALTO: (10, 15, 25), KLICKE: (10, 15, 25, 100, 200, 500), NEUROQWERTY: (25, 100)}
+
+
+def _as_digits(sample: Sample) -> Sample:
+    """Stands for typing whose keys essays lack."""
+    return Sample.from_arrays(sample.press, sample.release, ord("0") + sample.codes % 10)
+
+
 _RECORDINGS = {
     "no key codes": without_keys,
     "no releases": without_releases,
     "press times only": presses_only,
     "16.67 ms clock": on_coarse_clock,
+    "every key a digit": _as_digits,
 }
 _PERCENTILES = (10, 50, 90, 99)
 
@@ -101,7 +110,10 @@ def measure_card(model: Model, folder: Path) -> Card:
         cases = [case for case in _cases() if case.corpus in corpora]
         for case in bar.track(cases, description="Measuring"):
             sessions = record(corpora[case.corpus], case.recording)
-            scored = Scored.of(measured, trials_of(sessions, case.enrol, case.length))
+            if case.corpus == MOBIKEY:
+                scored = Scored.of(measured, entry_trials(sessions, case.enrol))
+            else:
+                scored = Scored.of(measured, trials_of(sessions, case.enrol, case.length))
             figures = scored.figures()
             rows.append(Row(case.section, case.corpus, case.condition, case.enrol, figures))
             if case == _Case(_SITUATIONS[AALTO], case.corpus):
@@ -120,6 +132,8 @@ def _read(corpus: str, table: Path) -> Population[Sample]:
 
 def lending(model: Model) -> Model:
     """The model with thresholds for touch, borrowed if need be, to show what borrowing costs."""
+    if (fixed_text := model.bundle.fixed_text_calibrations).keys() == {"physical"}:
+        model = with_fixed_text_calibration(model, "touch", fixed_text["physical"])
     if model.devices != ("physical",):
         return model
     calibration, cohort = model.bundle.calibrations["physical"], model.cohort("physical")
@@ -128,7 +142,8 @@ def lending(model: Model) -> Model:
 
 def _cases() -> Iterator[_Case]:
     for corpus, situation in _SITUATIONS.items():
-        yield from (_Case(situation, corpus, enrol=enrol) for enrol in (1, 5, 10))
+        condition = "fixed text" if corpus == MOBIKEY else ""
+        yield from (_Case(situation, corpus, condition, enrol) for enrol in (1, 5, 10))
     for corpus in (AALTO, KLICKE, NEUROQWERTY):
         for condition, recording in _RECORDINGS.items():
             yield _Case("Poorer recordings", corpus, condition, recording=recording)
