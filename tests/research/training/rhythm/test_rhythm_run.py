@@ -87,6 +87,7 @@ def test_the_bundled_recipe_makes_a_bundle_that_decides_fixed_text(
     shrunk = [
         *(f"data.{name}={path}" for name, path in tables.items()),
         *("schedule.steps=1", "batch.people=4", "fixed_text.network={width=16, hidden=16}"),
+        "calibrate.review=false",
         "fixed_text.schedule={steps=25, learning_rate=0.02}",
     ]
     ran = cli(

@@ -110,7 +110,13 @@ class Calibrate(Section):
 
     cohort: Annotated[int, Field(ge=0)] = 0
     shared_keyboard: Annotated[float, Field(ge=0, lt=1)] = 0.0
+
+
+class CalibrateAll(Calibrate):
+    """`review` also calibrates the review of documents."""
+
     fusion: Fusion = Fusion()
+    review: bool = False
 
 
 class Learning(Section):
@@ -128,4 +134,4 @@ class Learning(Section):
 class Recipe(Learning):
     data: Data
     fixed_text: FixedText | None = None
-    calibrate: Calibrate = Calibrate()
+    calibrate: CalibrateAll = CalibrateAll()

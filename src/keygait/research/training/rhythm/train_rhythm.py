@@ -18,6 +18,7 @@ from keygait.research.training.fixed_text.learn import learn_fixed_text
 from keygait.research.training.fixed_text.repeats import Repeats
 from keygait.research.training.fixed_text.thresholds import with_fixed_text
 from keygait.research.training.processes import rank
+from keygait.research.training.review import with_review
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
@@ -49,6 +50,8 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
             share = recipe.calibrate.shared_keyboard
             others = Repeats(shared) if shared and share else None
             model = with_fixed_text(model, fixed_text, repeats, others, share)
+        if recipe.calibrate.review:
+            model = with_review(model, people, dev, shared)
     card = _card(recipe, model, len(people), len(validation.people), len(shared))
     replace(model.bundle, card=card).write(out)
 
