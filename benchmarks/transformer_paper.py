@@ -22,8 +22,6 @@ from keygait.research.training.kinds import train_recipe
 RECIPES = Path(__file__).parent.parent / "recipes"
 NETWORKS = ("transformer", "transformer-released", "typenet", "cnn-rnn")
 SEEDS = (0, 1, 2)
-# The other tuned recipes take about as much CPU time as the Transformer's does with these changes.
-SAME_TIME = {"transformer": "loss.people=16 schedule.steps=130 schedule.validate_every=130"}
 
 # 11 triplets are about as many samples as the in-batch loss draws.
 SAME_BUDGET = (
@@ -76,8 +74,7 @@ def comparison(corpus, runs):
     seconds = {name: [] for name in NETWORKS}
     for seed in SEEDS:
         for name in NETWORKS:
-            changes = [f"schedule.seed={seed}", *SAME_TIME.get(name, "").split()]
-            last = trained(f"tuned-{name}", runs / f"{name}-{seed}", changes)
+            last = trained(f"tuned-{name}", runs / f"{name}-{seed}", [f"schedule.seed={seed}"])
             seconds[name].append(last["cpu_seconds"])
     people, rows = read_people(corpus / "test.parquet", LENGTH), []
     for name in NETWORKS:

@@ -76,7 +76,7 @@ class Ratios:
 
     def _lines_at(self, terms: Floats) -> Floats:
         """Slope, offset and tail [..., 3]."""
-        lines = terms @ self._lines
+        lines: Floats = terms @ self._lines
         # Far from what was fitted a slope may turn negative, which would prefer impostors.
         lines[..., 0] = np.maximum(lines[..., 0], _LEAST_SLOPE * abs(self._lines[0, 0]))
         return lines

@@ -85,6 +85,6 @@ def _in_bursts(events: Times) -> bool:
     """Fingers make two events a moment apart far more often than two at once."""
     events.sort()
     steps = events[1:] - events[:-1]
-    at_once = np.count_nonzero(steps < _AT_ONCE_MS)
-    soon = np.count_nonzero(steps < _SOON_MS) - at_once
-    return bool(at_once > max(0.1 * len(steps), soon, 3))
+    at_once = int(np.count_nonzero(steps < _AT_ONCE_MS))
+    soon = int(np.count_nonzero(steps < _SOON_MS)) - at_once
+    return at_once > max(0.1 * len(steps), soon, 3)

@@ -29,7 +29,9 @@ class Stepper:
     ) -> None:
         on_gpu, alone = device.type == "cuda", process_count() == 1
         self._task, self._schedule, self._device = task, schedule, device
-        self._mixed = schedule.mixed_precision if on_gpu else schedule.cpu_bfloat16
+        self._mixed = (
+            schedule.mixed_precision if on_gpu else schedule.cpu_bfloat16 and cpu_has_bfloat16()
+        )
         self._captures = on_gpu and schedule.cuda_graph and alone and not orthogonal
         self._graph: torch.cuda.CUDAGraph | None = None
         self._steps_taken = 0
@@ -103,6 +105,11 @@ class Stepper:
             with torch.cuda.graph(self._graph):
                 self._update()
         self._graph.replay()
+
+
+def cpu_has_bfloat16() -> bool:
+    """Other processors emulate bfloat16, which is several times slower than float32."""
+    return any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 
 
 def under(prefix: str, state: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -50,7 +50,6 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
     model = Model(to_bundle(network, task.network, card=""))
     if recipe.calibrate:
         with working("Calibrating"):
-            model = Model(model.bundle.with_manifest(fusion=recipe.calibrate.fusion))
             model = calibrate(model, recipe.calibrate, sessions, dev, shared)
     people = {"train": len(training), "validation": len(validation), "shared": len(shared)}
     replace(model.bundle, card=write_card(recipe, model, teacher, people, history)).write(out)
