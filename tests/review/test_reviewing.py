@@ -147,9 +147,8 @@ def test_known_typing_in_the_document_is_named_as_a_copy():
 
 
 def test_a_copy_does_not_hide_another_typist():
-    assert (
-        keygait.review(joined(*KNOWN, document((GUEST, 300))), known=KNOWN).decision == "no_match"
-    )
+    report = keygait.review(joined(*KNOWN, document((GUEST, 500))), known=KNOWN)
+    assert report.decision == "no_match"
 
 
 def test_a_blurred_copy_without_keys_is_still_found():

@@ -83,9 +83,10 @@ def test_plda_on_a_bundles_embeddings_tells_people_apart(tmp_path):
     assert (run_trials(system, trials).scores.argmax(axis=0) == trials.owners).mean() > 0.8
 
 
-@pytest.mark.parametrize("name", ["bundled", "transformer"])
+@pytest.mark.parametrize("name", ["bundled", "shipped-transformer"])
 def test_a_shipped_model_runs_unchanged(name):
-    system, model, trials = build_system(name), load_model(name), small_trials(count=3)
+    system, model = build_system(name), load_model(name.removeprefix("shipped-"))
+    trials = small_trials(count=3)
     system.fit({})
     expected = model.score_matrix(list(map(model.enrol, trials.enrolments)), trials.probes)
     np.testing.assert_allclose(run_trials(system, trials).scores, expected, atol=1e-4)

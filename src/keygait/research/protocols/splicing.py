@@ -11,9 +11,10 @@ from keygait.calibration.watch import STEP_KEYSTROKES, accumulate
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Sample
-from keygait.model.model import Model, Template
+from keygait.model.model import Model
 from keygait.research.protocols.trials import Population
 from keygait.scoring.scorer import Floats
+from keygait.scoring.stored import Pooled
 
 _SAMPLE_KEYSTROKES = 50
 _FEWEST_STEPS = 10
@@ -27,7 +28,7 @@ class Splices:
     `own` is [person, step]. `intruders` is [person, intruder, step].
     """
 
-    templates: Sequence[Template]
+    templates: Sequence[Pooled]
     own: Floats
     intruders: Floats
 
@@ -43,7 +44,7 @@ class Splices:
         if len(divided) < 2:
             least = enrolled + _FEWEST_STEPS * STEP_KEYSTROKES
             raise KeygaitError(f"measuring a watch needs 2 people with {least} keystrokes each")
-        templates = [model.enrol(enrolment) for enrolment, _ in divided]
+        templates = [model.template(model.embed(enrolment)) for enrolment, _ in divided]
         people, intruders = len(divided), min(_INTRUDERS, len(divided) - 1)
         longest = max(len(steps) for _, steps in divided)
         evidence = np.full((people, 1 + intruders, longest), np.nan)

@@ -26,11 +26,10 @@ class Listing(NamedTuple):
 
 SYSTEMS = {
     "bundled": Listing("embeddings.bundle:BundleSystem", "The model that ships with keygait"),
-    "transformer": Listing(
-        "embeddings.networks:Transformer",
-        "The paper's Transformer as shipped or, given any setting, trained afresh",
-        "train",
+    "shipped-transformer": Listing(
+        "embeddings.bundle:ShippedTransformer", "The trained Transformer that ships with keygait"
     ),
+    "transformer": Listing("embeddings.networks:Transformer", "The paper's Transformer", "train"),
     "transformer-released": Listing(
         "embeddings.networks:ReleasedTransformer",
         "The Transformer as its released weights compute it",
@@ -90,8 +89,7 @@ def build_system(name: str, settings: Mapping[str, Any] | None = None) -> System
     `name` is a built-in name, a bundle's folder, `file.py:Class` or `module:Class`.
     """
     settings = dict(settings or {})
-    # Settings say how to train a Transformer, so without any the shipped one is meant.
-    if is_bundle_path(name) or (name == "transformer" and not settings):
+    if is_bundle_path(name):
         name, settings = "bundled", settings | {"bundle": name}
     kind = system_class(name)
     try:

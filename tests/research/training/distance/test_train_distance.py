@@ -25,6 +25,9 @@ from keygait.research.training.distance.distance_recipe import (
 from keygait.research.training.distance.inputs import Inputs
 from keygait.research.training.distance.task import DistanceTask
 from keygait.research.training.schedule import Schedule
+from keygait.research.training.step import cpu_has_bfloat16
+from tests import tables
+from tests.conftest import ROOT
 from tests.populations import typists, write_table
 from tests.research.training.distance.recipes import NETWORKS, committed
 from tests.typists import typing
@@ -97,7 +100,7 @@ def test_bfloat16_gives_nearly_the_loss_of_float32(name):
         for on in (False, True)
     )
     assert rounded == pytest.approx(exact, rel=0.02)
-    assert (rounded == exact) == (not name.startswith("transformer"))
+    assert (rounded != exact) == (name.startswith("transformer") and cpu_has_bfloat16())
 
 
 def test_validation_changes_no_weight_and_no_statistic():
@@ -204,6 +207,19 @@ def test_a_bad_recipe_or_table_is_refused_before_training(train, setting, messag
     assert result.returncode == 2
     assert message in result.stderr
     assert not Path("runs").exists()
+
+
+def test_the_shipped_recipe_makes_a_bundle_with_thresholds(cli, tmp_path):
+    groups = {"train": range(20), "validation": range(100, 125), "shared_keyboard": range(200, 203)}
+    shrunk = ["network.layers=1", "network.length=10", "schedule.steps=2"]
+    for name, people in groups.items():
+        table = tables.write_table(tmp_path / f"{name}.parquet", people, sessions=1, keystrokes=750)
+        shrunk.append(f"data.{name}={table}")
+    recipe, out = ROOT / "recipes/shipped-transformer.toml", tmp_path / "bundle"
+    result = cli("train", recipe, "--out", out, *(f"--set={each}" for each in shrunk))
+    assert result.returncode == 0, result.stderr
+    model = load_model(out)
+    assert np.isfinite(model.threshold(model.enrol([typing(0, 0, 50)]), 0.01))
 
 
 def test_the_desktop_recipes_give_every_network_one_budget():

@@ -31,3 +31,8 @@ class BundleSystem(TwoStageSystem[Sample, Any]):
     def scorer(self, accesses: Sequence[Sample]) -> Matcher[Any]:
         kept = self._scorer.keep(accesses)
         return lambda templates: self._scorer.compare(templates, kept)
+
+
+class ShippedTransformer(BundleSystem):
+    def __init__(self, raw: bool = False) -> None:
+        super().__init__(Path("transformer"), raw)
