@@ -1,4 +1,4 @@
-"""Retake docs/images/try-it.png, with simulated typists: `python -m examples.screenshot`."""
+"""Retake the pictures of the try-it page and of a review: `python -m examples.screenshot`."""
 
 from pathlib import Path
 
@@ -6,11 +6,13 @@ from playwright.sync_api import Page
 
 from examples.drive_browser import Keyboard, chromium, serving
 from examples.make_typists import GUEST, OWNER
-from keygait import Verifier
+from keygait import Verifier, review
+from keygait.cli.demo import EXAMPLES
+from keygait.files.samples import read_samples
 from keygait.keystrokes.sample import Device
 from keygait.service.try_it import create_page
 
-IMAGE = Path(__file__).resolve().parent.parent / "docs" / "images" / "try-it.png"
+IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
 
 class Visit:
@@ -61,5 +63,11 @@ if __name__ == "__main__":
     ):
         page = browser.new_page(viewport={"width": 1180, "height": 690}, device_scale_factor=1.5)
         take_turns(Visit(page, url))
-        page.screenshot(path=IMAGE, full_page=True)
-        print(IMAGE)
+        page.screenshot(path=IMAGES / "try-it.png", full_page=True)
+
+        (essay,) = read_samples(EXAMPLES / "essay.json")
+        report = review(essay, read_samples(EXAMPLES / "typist-1-enrol.json"))
+        page = browser.new_page(viewport={"width": 900, "height": 1010}, device_scale_factor=1.5)
+        page.set_content(report.to_html("A simulated essay"))
+        page.screenshot(path=IMAGES / "review.png")
+        print(IMAGES)
