@@ -1,8 +1,11 @@
 import json
+from itertools import product
 
+import numpy as np
 import pytest
 
-from keygait import Verifier, load_model
+from examples.make_typists import type_text
+from keygait import KeygaitError, Sample, Verifier, load_model
 from tests.tables import write_table
 from tests.toy_models import toy_model, uncalibrated_model
 from tests.typists import typing
@@ -12,6 +15,13 @@ from tests.typists import typing
 def toy(tmp_path):
     toy_model().save(tmp_path / "toy")
     return tmp_path / "toy"
+
+
+def login(person, number, label):
+    """Everyone slows down at the same places, as typists of one text do."""
+    typed = type_text(person, number, f"my own {label}")
+    delays = np.cumsum(300 * (np.arange(len(typed)) % 3 == 0))
+    return Sample(typed.press + delays, typed.release + delays, fixed_text=label)
 
 
 def test_a_store_gets_touch_thresholds_from_its_own_people(cli, tmp_path, toy):
@@ -74,3 +84,31 @@ def test_another_kind_of_network_cannot_be_fine_tuned(cli, tmp_path, toy):
     table = write_table(tmp_path / "table.parquet", range(36), sessions=3)
     ran = cli("fine-tune", tmp_path / "site", "--table", table, "--model", toy)
     assert (ran.returncode, "rhythm recipe" in ran.stderr) == (2, True)
+
+
+def test_calibrating_one_device_keeps_what_the_folder_had_for_the_other(cli, tmp_path):
+    url, site = tmp_path / "people.db", tmp_path / "site"
+    with Verifier(url) as verifier:
+        for person, device in product(range(26), ("physical", "touch")):
+            verifier.enrol(str(person), [typing(person, n, device=device) for n in range(3)])
+    for device in ("physical", "touch"):
+        assert cli("calibrate", site, "--db", url, "--device", device).returncode == 0
+    assert [each.people for each in load_model(site).bundle.calibrations.values()] == [26, 26]
+
+
+def test_a_rate_that_prose_cannot_support_still_serves_a_password(cli, tmp_path):
+    table = write_table(tmp_path / "table.parquet", range(26), sessions=3)
+    assert cli("calibrate", tmp_path / "site", "--table", table).returncode == 0
+    with Verifier("sqlite://", tmp_path / "site") as verifier:
+        verifier.enrol("owner", [login(0, n, "password") for n in range(5)])
+        assert verifier.verify("owner", login(0, 9, "password"), fmr=0.001).fmr == 0.001
+        with pytest.raises(KeygaitError, match="26 calibration people"):
+            verifier.verify("owner", typing(0, 9), fmr=0.001)
+
+
+def test_people_count_once_however_many_fields_they_type(cli, tmp_path):
+    with Verifier(url := tmp_path / "people.db") as verifier:
+        for person, label in product(range(30), ("email", "password")):
+            verifier.enrol(str(person), [login(person, n, label) for n in range(3)])
+    ran = cli("calibrate", tmp_path / "site", "--db", url, "--json")
+    assert json.loads(ran.stdout)["fixed_text"] == {"physical": {"people": 30, "lowest_fmr": 0.01}}

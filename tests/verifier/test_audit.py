@@ -64,3 +64,15 @@ def test_a_store_of_people_under_an_earlier_model_is_still_calibrated(cli, tmp_p
     found = json.loads(ran.stdout)
     assert (found["model_id"], found["devices"]["physical"]["people"]) == (toy_model().id, 26)
     assert "earlier model" in found["notes"][0]
+    assert "no decision on fixed text" in found["notes"][0]
+
+
+def test_auditing_a_bundle_does_not_put_its_thresholds_to_use(cli, tmp_path):
+    url, probes = tmp_path / "people.db", (typing(0, number) for number in (8, 9))
+    with Verifier(url, toy_model()) as verifier:
+        fill(verifier, 26)
+        before = verifier.verify("0", next(probes)).threshold
+    assert cli("calibrate", tmp_path / "site", "--db", url).returncode == 0
+    assert cli("audit", "--db", url, "--model", tmp_path / "site").returncode == 0
+    with Verifier(url) as verifier:
+        assert verifier.verify("0", next(probes)).threshold == pytest.approx(before)

@@ -10,10 +10,15 @@ from pathlib import Path
 import pytest
 
 from keygait import Sample, Verifier
+from keygait.verifier import StoreError
 from keygait.verifier.store import maintenance
 from tests.toy_models import toy_model
 
 FOLDERS = [file.parent for file in Path(__file__).parent.glob("frozen/*/store.sqlite")]
+
+
+def as_json(value):
+    return json.loads(json.dumps(value))
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
@@ -27,12 +32,25 @@ def test_a_frozen_store_gives_its_answers(folder, url, tmp_path, wait):
         maintenance.restore(folder / "store.sqlite", url, folder / "key.txt")
     # Under another network, the bundle inside the store has to work too.
     with Verifier(url, toy_model(1), key_file=folder / "key.txt") as verifier:
-        assert verifier.export(expected["export"]["name"]).items() >= expected["export"].items()
+        exported = as_json(verifier.export(expected["export"]["name"]))
+        assert {field: exported[field] for field in expected["export"]} == expected["export"]
         for call, names, sample, options, answer in expected["calls"]:
-            given = asdict(getattr(verifier, call)(*names, Sample.from_dict(sample), **options))
-            answer.pop("reason", None)
-            assert {field: given[field] for field in answer} == pytest.approx(answer, abs=1e-3)
+            result = getattr(verifier, call)(*names, Sample.from_dict(sample), **options)
+            given = as_json(asdict(result))
+            # Wording may change, and a new decision gets a new id.
+            for field in answer.keys() - {"reason", "id"}:
+                assert given[field] == pytest.approx(answer[field], abs=1e-3), field
 
 
 def test_there_is_a_frozen_store():
     assert FOLDERS
+
+
+def test_a_migration_is_announced_and_a_read_only_store_says_that_it_needs_one(tmp_path, caplog):
+    folder, file = Path(__file__).parent / "frozen/format-1", tmp_path / "people.db"
+    shutil.copyfile(folder / "store.sqlite", file)
+    with pytest.raises(StoreError, match="from an earlier release"):
+        Verifier(f"sqlite:///{file}?mode=ro", key_file=folder / "key.txt")
+    for _ in range(2):
+        Verifier(file, key_file=folder / "key.txt").close()
+    assert caplog.text.count("Migrating the store") == 1

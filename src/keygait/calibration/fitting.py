@@ -34,10 +34,13 @@ def fit_to_people(
     scorer: AnyScorer | Sequence[AnyScorer],
     populations: Sequence[People],
     prior: Calibration | None,
+    *,
+    overlapping: bool = False,
 ) -> Calibration:
     """A calibration for populations whose people meet only their own. Samples are in time order.
 
-    Each population may have a scorer of its own.
+    Each population may have a scorer of its own. Those that may be `overlapping`, such as the
+    typists of a form's fields, back no lower rate than the largest does alone.
     """
     scorers = scorer if isinstance(scorer, Sequence) else [scorer] * len(populations)
     settings = [
@@ -48,8 +51,9 @@ def fit_to_people(
         for size in _ENROLMENTS
         if size == 1 or _enough_have(populations, size + 1)
     ]
-    calibration = fit_calibration(scorers[0], settings, list(map(len, populations)), prior)
-    backed = _backed(calibration.thresholds.rates, sum(group.pairs for group in settings[0]))
+    sizes, pairs = list(map(len, populations)), [group.pairs for group in settings[0]]
+    calibration = fit_calibration(scorers[0], settings, max(sizes) if overlapping else sizes, prior)
+    backed = _backed(calibration.thresholds.rates, max(pairs) if overlapping else sum(pairs))
     return calibration.model_copy(update={"backed_fmr": backed})
 
 

@@ -26,7 +26,7 @@ def audit(
     from keygait.settings import DecisionSettings
     from keygait.verifier import Verifier
 
-    with Verifier(db, model, key_file=key_file, create=False) as verifier:
+    with Verifier(db, model, key_file=key_file, create=False, adopt_model=False) as verifier:
         found = verifier.audit(DecisionSettings.read(fmr=fmr).fmr)
     if as_json:
         print_json(asdict(found))

@@ -143,7 +143,7 @@ def identify(
     from keygait.verifier import Verifier
 
     sample = _labelled(read.one(file), fixed_text)
-    with Verifier(db, model, key_file=key_file, create=False) as verifier:
+    with Verifier(db, model, key_file=key_file, create=False, adopt_model=False) as verifier:
         candidates = verifier.identify(sample, DecisionSettings.read(fmr=fmr).fmr, top)
     if as_json:
         print_json([asdict(each) for each in candidates])

@@ -1,6 +1,7 @@
 """Fit a bundle to a site's own people."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -60,6 +61,9 @@ def calibrate(
     if review and (table is None or fixed_text):
         raise KeygaitError("--review needs --table with whole documents, and no --fixed-text")
     base = load_model(model)
+    if model is None and (device or table):
+        # This run refits one kind of device, and must not discard what `out` has for the other.
+        base = _earlier_work(out, base)
     if table is None:
         base, fit, notes = _fit_store(base, model is None, db, key_file, device, adaptation)
     else:
@@ -127,16 +131,35 @@ def _fit_store(
     from keygait.verifier import Verifier
 
     devices, fits = [device] if device else DEVICES, []
-    with Verifier(db, base, key_file=key_file, create=False) as verifier:
+    with Verifier(db, base, key_file=key_file, create=False, adopt_model=False) as verifier:
         earlier = [each for kind in devices for each in verifier.enrolled_models(kind)]
         for model in dict.fromkeys([base, *earlier * or_earlier]):
             fits.append(fit := SiteFit(model, adapt))
             for kind in devices:
                 fit.add(verifier.population_by_text(kind, MOST_PEOPLE, model), kind)
             if fit.changes:
-                note = f"Most people are still under the earlier model {model.id}, so it was used."
-                return model, fit, [] if model is base else [note]
+                return model, fit, [] if model is base else [_earlier_model_note(fit.model)]
     return base, fits[0], []
+
+
+def _earlier_model_note(fitted: "Model") -> str:
+    lacks = "" if fitted.bundle.fixed_text_calibrations else ", and gives no decision on fixed text"
+    return (
+        f"Most people are still under the earlier model {fitted.id}, so it was refitted. Serving "
+        f"this bundle puts new people under that model too{lacks}. To apply it only to those who "
+        "have not moved yet, start the service with it once, and then return to your own model."
+    )
+
+
+def _earlier_work(out: Path, default: "Model") -> "Model":
+    """The bundle in `out` if it has the same network, or else `default`."""
+    from keygait.model.bundle import BundleError
+    from keygait.model.model import load_model
+
+    with suppress(BundleError):
+        if out.is_dir() and (found := load_model(out)).id == default.id:
+            return found
+    return default
 
 
 def _write(

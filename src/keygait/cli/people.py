@@ -128,7 +128,7 @@ def forget_idle(
     if idle:
         _print_people(idle)
     who = f"{len(idle):,} {'person' if len(idle) == 1 else 'people'} idle for over {days:g} days"
-    print(f"Would erase {who}. Nothing was changed." if dry_run else f"Erased {who}.")
+    print(f"Would erase {who}. Nobody was erased." if dry_run else f"Erased {who}.")
 
 
 @commands.command()

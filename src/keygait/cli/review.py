@@ -74,7 +74,7 @@ def review(
     else:
         from keygait.verifier import Verifier
 
-        with Verifier(db, model, key_file=key_file, create=False) as verifier:
+        with Verifier(db, model, key_file=key_file, create=False, adopt_model=False) as verifier:
             report = verifier.review(name, document, fmr=fmr, false_flags=false_flags)
 
     if html:

@@ -177,9 +177,12 @@ class Model(Scorer[Sample, Template]):
     def script_detector(self) -> ScriptDetector:
         return self.bundle.document("scripted", ScriptDetector) or ScriptDetector.default()
 
-    def check_fmr(self, fmr: float, device: Device = "physical") -> None:
-        """Raise unless `fmr` is a rate that the calibration for `device`, if any, accepts."""
-        (self._free if device in self.devices else self._fixed).check_fmr(fmr, device)
+    def check_fmr(
+        self, fmr: float, device: Device = "physical", *, fixed_text: bool = False
+    ) -> None:
+        """Raise unless `fmr` is a rate that the calibration for such typing, if any, accepts."""
+        own, other = (self._fixed, self._free) if fixed_text else (self._free, self._fixed)
+        (own if device in own.devices else other).check_fmr(fmr, device)
 
     def threshold(self, template: Template, fmr: float = 0.01) -> float:
         """The score that a share `fmr` of impostors reach against this template."""

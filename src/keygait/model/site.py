@@ -125,7 +125,7 @@ class SiteFit:
         prior = scorer.calibrations.get(scorer.nearest(device))
 
         def fit(populations: Sequence[People]) -> Model:
-            calibration = fit_to_people(scorer.raw, populations, prior)
+            calibration = fit_to_people(scorer.raw, populations, prior, overlapping=True)
             return with_fixed_text_calibration(model, device, calibration)
 
         self._refit(fit, populations, device, _ANY_FIXED_TEXT, adapted=False)

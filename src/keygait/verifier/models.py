@@ -21,14 +21,16 @@ class Models:
     def __init__(self, store: Store, current: Model | None) -> None:
         self._store, self._current = store, current
         self._earlier: dict[tuple[str, str], Model] = {}
-        if current is None or store.database.read_only:
+
+    def adopt(self, model: Model) -> None:
+        """Keep the refitted thresholds of a network in use, to outlive a change of network."""
+        if self._store.database.read_only:
             return
-        with store.transaction(write=False) as connection:
-            kept = [row[0] for kind in DEVICES for row in _kept(connection, current.id_for(kind))]
-        # Thresholds refitted since people enrolled must outlive a change of network too.
-        if kept and current.revision not in kept:
-            with store.transaction(write=True) as connection:
-                self._add(connection, current)
+        with self._store.transaction(write=False) as connection:
+            kept = [row[0] for kind in DEVICES for row in _kept(connection, model.id_for(kind))]
+        if kept and model.revision not in kept:
+            with self._store.transaction(write=True) as connection:
+                self._add(connection, model)
 
     def keep(self, connection: sa.Connection, model: Model, device: Device) -> None:
         """Call in any transaction that starts a profile under `model`."""

@@ -44,6 +44,9 @@ class Verifier(Roster):
     Decisions are kept for `history_days`. In `shadow` mode nobody is throttled, and decisions are
     kept for 30 days unless that says otherwise. `clock` replaces `time.time`, for simulations.
 
+    The store notes `model` as the latest bundle of its network, to decide for the people under that
+    network after an upgrade. With `adopt_model=False` it does not, so a bundle can be tried out.
+
     A call that repeats an `idempotency_key` within an hour gets the first call's answer.
     """
 
@@ -61,6 +64,7 @@ class Verifier(Roster):
         history_days: float | None = None,
         shadow: bool = False,
         clock: Callable[[], float] | None = None,
+        adopt_model: bool = True,
     ) -> None:
         if not is_positive(watch_idle_seconds):
             raise KeygaitError("watch_idle_seconds must be a number above 0")
@@ -71,6 +75,12 @@ class Verifier(Roster):
             url, key_file=key_file, key=key, create=create, history_days=days, clock=clock
         )
         self._policy = Policy(self._history, throttle and not shadow, adapt, self.shadow)
+        if adopt_model:
+            try:
+                self._models.adopt(self.model)
+            except BaseException:
+                self.close()
+                raise
 
     def enrol(
         self, name: str, sample: Sample | Iterable[Sample], *, idempotency_key: str | None = None
@@ -238,7 +248,7 @@ class Verifier(Roster):
 
     def _attempt(self, sample: Sample, fmr: float, key: bytes) -> Attempt:
         attempt = Attempt(self.model, as_typed(require_sample(sample)), key)
-        self.model.check_fmr(fmr, attempt.device)
+        self.model.check_fmr(fmr, attempt.device, fixed_text=bool(attempt.labels))
         return attempt
 
     def _enrolled(self, record: Record, device: Device) -> Enrolled:

@@ -148,6 +148,11 @@ class Store:
             if sealed:
                 # With the wrong key, the store must stay as it is.
                 self.open(schema.secret, {**_SECRET_ROW, "sealed": sealed})
+                if self.database.read_only:
+                    raise StoreError(
+                        f"the store {self.database} is from an earlier release, and cannot be "
+                        "migrated while it is read-only: open it, or a copy, once for writing"
+                    )
             with self.database.setup() as connection:
                 if (sealed := connection.scalar(_SECRET)) is None:
                     key = self.keys.newest(create=True)

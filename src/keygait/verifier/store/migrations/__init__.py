@@ -1,5 +1,6 @@
 """Alembic migrations, the same for SQLite and PostgreSQL."""
 
+import logging
 import threading
 from pathlib import Path
 
@@ -22,4 +23,8 @@ def upgrade(connection: Connection, revision: str | None, target: str = "head") 
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         if revision is not None and revision not in known:
             raise StoreError("this store was written by a later release: upgrade keygait")
+        if revision is not None:
+            logging.getLogger("keygait").warning(
+                "Migrating the store to this release's format, which earlier releases cannot open."
+            )
         command.upgrade(config, target)
