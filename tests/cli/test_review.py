@@ -1,6 +1,8 @@
 import json
 
+from examples.make_typists import GUEST, OWNER
 from keygait.cli.demo import EXAMPLES
+from tests.typists import typing
 
 ESSAY, KNOWN = EXAMPLES / "essay.json", EXAMPLES / "typist-1-enrol.json"
 
@@ -49,3 +51,16 @@ def test_a_writing_log_goes_straight_in(cli, data):
     report = json.loads(cli("review", log, "--json").stdout)
     assert report["code"] == "nobody_known"
     assert report["judged_keystrokes"] > 500
+
+
+def test_known_files_may_have_columns_of_their_own(cli, tmp_path):
+    for name, header, person in (
+        ("own", "a,b,c", OWNER),
+        ("usual", "press_ms,release_ms,key", GUEST),
+    ):
+        typed = typing(person, 0, 600)
+        rows = zip(typed.press, typed.release, typed.codes, strict=True)
+        (tmp_path / name).write_text("\n".join([header, *("{},{},{}".format(*r) for r in rows)]))
+    options = "--columns", "press=a,release=b,key=c", "--known-columns", ""
+    told = cli("review", tmp_path / "own", "--known", tmp_path / "usual", *options)
+    assert told.stdout.startswith("no_match")

@@ -386,3 +386,9 @@ def test_releases_that_the_option_leaves_out_get_a_warning(cli, tmp_path):
 def test_character_codes_in_a_json_sample_get_a_warning(read):
     with pytest.warns(UserWarning, match="character or scan codes"):
         read(json.dumps({"press_ms": PRESSES, "keys": [*map(ord, TEXT)]}))
+
+
+def test_two_bare_apostrophes_are_not_a_quoted_comma(read):
+    rows = ["0,80,a,a,a", "200,280,',',ok", "400,480,',',x,y"]
+    (sample,) = read("\n".join(["press_ms,release_ms,key,before,after", *rows]))
+    assert sample.codes.tolist() == [65, 222, 188]

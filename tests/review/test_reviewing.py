@@ -246,3 +246,25 @@ def test_real_essays_are_rarely_flagged_and_real_splices_are_found(data: Path):
     found = [keygait.review(joined(a[-600:], b[-600:]), a[:1200]).flagged for a, b in pairs]
     assert sum(honest) <= 2
     assert sum(found) >= 35
+
+
+def test_a_passage_without_holds_does_not_excuse_another_typist():
+    other = document((GUEST, 1200))
+    holds = np.where(np.arange(1200) // 100 == 6, np.nan, other.holds)
+    typed = retimed(other, np.diff(other.press, prepend=0), holds)
+    assert keygait.review(typed, known=KNOWN).decision == "no_match"
+
+
+def test_a_long_scripted_passage_does_not_make_a_document_touch_typing():
+    press = np.cumsum(np.random.default_rng(0).uniform(80, 220, 1300))
+    script = Sample(press, press + 2, document((OWNER, 1300)).codes)
+    report = keygait.review(joined(document((GUEST, 1200)), script), known=KNOWN)
+    assert (report.stretches[0].decision, report.scripted) == ("no_match", True)
+
+
+def test_a_network_of_fixed_length_reads_all_the_known_typing():
+    assert keygait.review(HONEST, known=KNOWN, model="transformer").known_keystrokes == 1000
+
+
+def test_the_report_gives_the_rate_that_the_calibration_backs():
+    assert keygait.review(HONEST, known=KNOWN, fmr=0.0001).fmr == 0.0002

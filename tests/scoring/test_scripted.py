@@ -76,3 +76,10 @@ def test_only_a_sample_is_judged(model):
 )
 def test_any_sample_gets_an_answer(model, rows):
     assert model.scripted(Sample(*map(list, zip(*rows, strict=True)))) in (True, False)
+
+
+@pytest.mark.parametrize("keystrokes", [100, 400, 1200, 5000])
+def test_a_long_script_is_caught_like_a_short_one(keystrokes):
+    codes, random = typing(0, 0, keystrokes).codes, np.random.default_rng(0)
+    scripts = [type_by_script(codes, "uniform", random) for _ in range(20)]
+    assert all(map(load_model().scripted, scripts))

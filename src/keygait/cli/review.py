@@ -48,6 +48,14 @@ def review(
             metavar="ID,...", help="--session for the --known files.", rich_help_panel=PANEL
         ),
     ] = None,
+    known_columns: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MEANING=COLUMN,...",
+            help="--columns for the --known files, or '' if theirs have the usual names.",
+            rich_help_panel=PANEL,
+        ),
+    ] = None,
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
@@ -69,6 +77,8 @@ def review(
         from keygait.review import review
 
         read_known = replace(read, subject=known_subject or read.subject, session=known_session)
+        if known_columns is not None:
+            read_known = replace(read_known, columns=known_columns or None)
         earlier = [sample for path in known or () for sample in read_known(path)]
         report = review(document, earlier, model=model, fmr=fmr, false_flags=false_flags)
     else:

@@ -208,11 +208,17 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
             cells = line.rstrip("\r\n").split(separator.strip(" ") or None)
             yield count, [_unquoted(cell) for cell in cells] if '"' in line else cells
         return
-    lines = (_QUOTED_COMMA.sub('","', line) if "','" in line else line for line in lines)
-    reader = csv.reader(lines, delimiter=separator, strict=True)
-    start = skipped + 1
+    width, start = 0, skipped + 1
+
+    def mended(line: str) -> str:
+        # In a row of the right width, these are two cells that each hold an apostrophe.
+        is_comma = "','" in line and len(next(csv.reader([line]))) > width
+        return _QUOTED_COMMA.sub('","', line) if is_comma else line
+
+    reader = csv.reader(map(mended, lines), delimiter=separator, strict=True)
     try:
         for cells in reader:
+            width = width or len(cells)
             if reader.line_num + skipped > start and _swallowed_rows(cells, separator):
                 raise csv.Error
             if ' "' in "".join(cells):

@@ -18,6 +18,7 @@ _GAPS_MS = (45, 3000)
 _STEADY_MS = 12
 _AT_ONCE_MS = 4
 _SOON_MS = 50
+_PASSAGE_KEYSTROKES = 100
 
 _CONSTANT_HOLDS = Fault(
     "constant_holds",
@@ -42,10 +43,15 @@ _UNUSUAL_PACE = Fault(
 def as_typed(sample: Sample) -> Sample:
     """The sample, or its touch form if it claims a physical keyboard but has a phone's holds.
 
-    Holds that are nearly all too short to use already count as missing, and change nothing.
+    Where holds are nearly all too short to use, as in a script's passage, they already count as
+    missing and say nothing about the device.
     """
     holds = sample.holds
-    if sample.device == "touch" or not has_touch_holds(holds) or _hardly_any(holds):
+    if sample.device == "touch" or not has_touch_holds(holds):
+        return sample
+    passages = np.array_split(holds, max(1, len(holds) // _PASSAGE_KEYSTROKES))
+    telling = [passage for passage in passages if not _hardly_any(passage)]
+    if not telling or not has_touch_holds(np.concatenate(telling)):
         return sample
     return Sample(sample.press, None, sample.codes, "touch", sample.fixed_text, sample.pastes)
 

@@ -118,6 +118,7 @@ def review_enrolled(
         why = Fault(
             why.code, f"the keys come at fixed delays, as a script sends them; {why.message}"
         )
+    calibration = model.bundle.calibrations.get(document.device)
     return Report(
         decision=decision,
         code=why.code if why else None,
@@ -134,7 +135,7 @@ def review_enrolled(
         judged_keystrokes=0 if obstacle else len(writing),
         known_keystrokes=known.keystrokes if known else 0,
         duration_ms=float(document.press[-1]),
-        fmr=float(fmr),
+        fmr=max(float(fmr), calibration.lowest_fmr if calibration else 0),
         false_flags=float(false_flags),
         model_id=model.id_for(document.device),
         progress=events.progress(document),
@@ -160,6 +161,11 @@ def _enrol(
     for sample in usable:
         if problem := fault(sample, 1):
             return None, Fault(problem.code, f"in the known typing, {problem.message}")
+    if size := model.bundle.manifest.length:
+        # Such a network reads only the start of each sample.
+        usable = [
+            s[at : at + size] for s in usable for at in range(0, max(1, len(s) - size + 1), size)
+        ]
     return (model.scorer().enrol(usable) if usable else None), None
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Real
 from pathlib import Path
@@ -147,8 +147,16 @@ class Examiner:
         sure = typists(min(self.false_flags * settings.sure_share, settings.suspect_rate))
         parts = sorted((suspected == label for label in np.unique(suspected)), key=np.sum)
         pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(points) - 1)
-        kept = [_embed(self.model, writing[part[pieces]]) for part in parts]
-        is_unlike = self._test(writing, known, kept, joins.strongest)
+        _, missing_keys, missing_holds = known.extent
+        alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
+        if self.finder is self.model and alike:
+            kept = [_embed(self.model, writing[part[pieces]]) for part in parts]
+            is_unlike = self._test(writing, known, kept, joins.strongest)
+        else:
+            # No honest documents like this one were measured, so each part keeps all that it has.
+            recorded = replace(writing, recording="full")
+            kept = [_embed(self.model, recorded[part[pieces]]) for part in parts]
+            is_unlike = self._is_unlikely
         verdicts = [self._verdict(known, each, is_unlike) for each in kept]
         return _settle(list(zip(parts, verdicts, strict=True)), sure)
 
@@ -164,16 +172,14 @@ class Examiner:
             return Verdict(Decision.INCONCLUSIVE, score, threshold, _UNCLEAR)
         return Verdict(Decision.MATCH, score, threshold)
 
+    def _is_unlikely(self, _: Embedding, score: float) -> bool:
+        """A true likelihood ratio is below r for at most a share r of the person's own typing."""
+        return score < math.log(self.false_flags)
+
     def _test(
         self, writing: Writing, known: Pooled, parts: list[list[Embedding]], change: float
     ) -> Test:
         """How to tell that a part is further from the known typing than honest ones are."""
-        _, missing_keys, missing_holds = known.extent
-        alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
-        if self.finder is not self.model or not alike:
-            # A true likelihood ratio is below r for at most a share r of the person's own typing.
-            return lambda _, score: score < math.log(self.false_flags)
-
         settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
         size, rate = settings.piece_keystrokes, self.false_flags
         pools: Sequence[Any] = known.groups if isinstance(known, Keyboards) else [known]

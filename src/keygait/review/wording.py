@@ -30,7 +30,7 @@ _WHY_NOT = {
     "nobody_known": "No earlier typing was given, so the review cannot say who typed it.",
     "unknown_person": "This person has no earlier typing on record to compare it with.",
     "not_enrolled": "This person has no earlier typing on this kind of keyboard on record.",
-    "uncalibrated": "The review has not been set up for this kind of keyboard.",
+    "uncalibrated": "The model has not been calibrated for this kind of typing.",
 }
 
 

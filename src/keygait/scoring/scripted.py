@@ -189,7 +189,8 @@ class ScriptDetector(Document):
 
 def _shows_habits(sample: Sample) -> bool:
     """Times in the wrong unit, or on a very coarse clock, hide what the detector looks for."""
-    gaps = np.sort(sample.press[1:] - sample.press[:-1])
+    # Many more gaps would lie so close together that no step between them showed.
+    gaps = np.sort(np.diff(sample.press[:WINDOW_KEYSTROKES]))
     steps = gaps[1:] - gaps[:-1]
     fine = np.count_nonzero((steps > 1.5) & (steps < _COARSE_STEP_MS))
     return bool(fine and _FASTEST_HUMAN_MS / 2 < gaps[len(gaps) // 2] < _SLOWEST_HUMAN_MS)
