@@ -211,7 +211,7 @@ def test_a_bad_recipe_or_table_is_refused_before_training(train, setting, messag
 
 def test_the_shipped_recipe_makes_a_bundle_with_thresholds(cli, tmp_path):
     groups = {"train": range(20), "validation": range(100, 125), "shared_keyboard": range(200, 203)}
-    shrunk = ["network.layers=1", "network.length=10", "schedule.steps=2"]
+    shrunk = ["network.layers=1", "network.length=10", "schedule.steps=2", "loss.teacher=bundled"]
     for name, people in groups.items():
         table = tables.write_table(tmp_path / f"{name}.parquet", people, sessions=1, keystrokes=750)
         shrunk.append(f"data.{name}={table}")
