@@ -28,34 +28,40 @@ def logins(entries, day):
     return [Sample(entry.press, entry.release, fixed_text="password") for entry in chosen]
 
 
-def follow(verifier, name, entries, fmr, enrol_first):
-    """Whether each login skipped the code [day, login], and the template after each day."""
-    enrolled, skipped, templates = [], [], []
-    for day in range(1, DAYS + 1):
-        for login in logins(entries, day):
-            skipped.append(len(enrolled) >= enrol_first and bool(verifier.verify(name, login, fmr)))
-            if not skipped[-1]:
-                verifier.enrol(name, login)
-                enrolled.append(login)
-        templates.append(verifier.model.enrol(enrolled))
-    return np.reshape(skipped, (DAYS, LOGINS_A_DAY)), templates
+def skips_code(verifier, name, login, fmr, enrol_first):
+    result = verifier.verify(name, login, fmr)
+    if result and len(verifier.samples(name)) >= enrol_first:
+        return True
+    verifier.enrol(name, login)
+    return False
 
 
-def measure(model, people, fmr, enrol_first):
-    with Verifier("sqlite://", model) as verifier:
-        runs = [follow(verifier, name, own, fmr, enrol_first) for name, own in people.items()]
-    owners = np.array([skipped for skipped, _ in runs])
-    templates = [template for _, own in runs for template in own]
-    thresholds = np.array([[model.threshold(template, fmr)] for template in templates])
-    impostors = []
-    for day in (1, 6):
-        probes = [login for own in people.values() for login in logins(own, day)]
-        passed = model.score_matrix(templates, probes) >= thresholds
-        by_pair = passed.reshape(len(people), DAYS, len(people), -1).mean(3).transpose(0, 2, 1)
-        impostors.append(by_pair[~np.eye(len(people), dtype=bool)])
+def impostors_who_pass(verifier, people, day, fmr):
+    """`identify` decides against everyone and stores nothing, so no profile learns from these."""
+    return np.mean(
+        [
+            candidate.decision == "match"
+            for name, own in people.items()
+            for login in logins(own, day)
+            for candidate in verifier.identify(login, fmr, top=len(people))
+            if candidate.name != name
+        ]
+    )
+
+
+def measure(model, people, fmr, enrol_first, adapt):
+    daily = []
+    with Verifier("sqlite://", model, adapt=adapt) as verifier:
+        for day in range(1, DAYS + 1):
+            owners = [
+                skips_code(verifier, name, login, fmr, enrol_first)
+                for name, own in people.items()
+                for login in logins(own, day)
+            ]
+            impostors = (impostors_who_pass(verifier, people, each, fmr) for each in (1, 6))
+            daily.append([np.mean(owners), *impostors])
     for period, days in PERIODS.items():
-        rates = [percent(each[:, days].mean()) for each in (owners, *impostors)]
-        yield [f"{fmr:.1%}", str(enrol_first), period, *rates]
+        yield [f"{fmr:.1%}", str(enrol_first), period, *map(percent, np.mean(daily[days], 0))]
 
 
 if __name__ == "__main__":
@@ -68,9 +74,16 @@ if __name__ == "__main__":
     parser.add_argument(
         "--enrol-first", type=int, default=1, help="logins that ask for the code whatever the score"
     )
+    parser.add_argument(
+        "--adapt", action=argparse.BooleanOptionalAction, default=True, help="learn from matches"
+    )
     options = parser.parse_args()
     model, people = load_model(options.model), read_sessions(options.table)
     print_table(
         ["asked", "enrolled first", "when", "owners", "new impostors", "practised impostors"],
-        [row for fmr in options.fmr for row in measure(model, people, fmr, options.enrol_first)],
+        [
+            row
+            for fmr in options.fmr
+            for row in measure(model, people, fmr, options.enrol_first, options.adapt)
+        ],
     )

@@ -1,6 +1,6 @@
 """A login whose back end asks keygait. Typing that matches saves the user a one-time code.
 
-Start `keygait serve`, then run this file with the same KEYGAIT_API_KEY. The account, the logins
+Start `keygait serve --adapt`, and run this with the same KEYGAIT_API_KEY. The account, the logins
 kept in memory and the printed codes stand in for your own. A real site also hashes passwords, and
 limits how many codes an account may ask for.
 """

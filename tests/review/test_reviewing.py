@@ -248,6 +248,14 @@ def test_real_essays_are_rarely_flagged_and_real_splices_are_found(data: Path):
     assert sum(found) >= 35
 
 
+def test_known_typing_does_not_merge_the_other_typists(data: Path):
+    everyone = read_sessions(data / "klicke" / "dev.parquet").values()
+    essays = [own[0] for own in everyone if len(own[0]) >= 2400][:30]
+    trios = [essays[first : first + 3] for first in range(0, 30, 3)]
+    reports = [keygait.review(joined(*(e[-600:] for e in trio)), trio[0][:1200]) for trio in trios]
+    assert sum(len(report.stretches) == 3 for report in reports) >= 8
+
+
 def test_a_passage_without_holds_does_not_excuse_another_typist():
     other = document((GUEST, 1200))
     holds = np.where(np.arange(1200) // 100 == 6, np.nan, other.holds)

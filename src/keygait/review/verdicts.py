@@ -141,10 +141,8 @@ class Examiner:
             labels = typists(self.false_flags)
             return labels, dict.fromkeys(np.unique(labels).tolist(), Verdict())
 
-        # Known typing is a second witness, so a faint change is enough to ask it. A change that
-        # it cannot confirm must be all the surer, since both draw on one share of false flags.
+        # Known typing is a second witness, so a faint change is enough to ask it.
         suspected = typists(settings.suspect_rate)
-        sure = typists(min(self.false_flags * settings.sure_share, settings.suspect_rate))
         parts = sorted((suspected == label for label in np.unique(suspected)), key=np.sum)
         pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(points) - 1)
         _, missing_keys, missing_holds = known.extent
@@ -158,6 +156,11 @@ class Examiner:
             kept = [_embed(self.model, recorded[part[pieces]]) for part in parts]
             is_unlike = self._is_unlikely
         verdicts = [self._verdict(known, each, is_unlike) for each in kept]
+        # A change that it cannot confirm must be all the surer, since both draw on one share of
+        # false flags. That no longer matters once the document is flagged.
+        flagged = any(verdict.decision is Decision.NO_MATCH for verdict in verdicts)
+        rate = self.false_flags * (1 if flagged else settings.sure_share)
+        sure = typists(min(rate, settings.suspect_rate))
         return _settle(list(zip(parts, verdicts, strict=True)), sure)
 
     def _verdict(self, known: Pooled, kept: list[Embedding], is_unlike: Test) -> Verdict:
