@@ -35,7 +35,8 @@ def test_an_essay_is_reviewed_whole_across_a_reload(page, client, monkeypatch, c
 
         keyboard = Keyboard(page)
         page.goto(url)
-        page.get_by_text("Sit the exam").click()
+        with page.expect_navigation():
+            page.get_by_text("Sit the exam").click()
         page.focus("#essay")
         keyboard.play(typing(OWNER, 1, 60))
         keyboard.paste(PASTE)
