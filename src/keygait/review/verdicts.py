@@ -147,21 +147,20 @@ class Examiner:
         pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(points) - 1)
         _, missing_keys, missing_holds = known.extent
         alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
-        if self.finder is self.model and alike:
-            kept = [_embed(self.model, writing[part[pieces]]) for part in parts]
-            is_unlike = self._test(writing, known, kept, joins.strongest)
-        else:
-            # No honest documents like this one were measured, so each part keeps all that it has.
-            recorded = replace(writing, recording="full")
-            kept = [_embed(self.model, recorded[part[pieces]]) for part in parts]
-            is_unlike = self._is_unlikely
+        measured = self.finder is self.model and alike
+        # Where no honest documents like this one were measured, each part keeps all that it has.
+        typed = writing if measured else replace(writing, recording="full")
+        kept = [_embed(self.model, typed[part[pieces]]) for part in parts]
+        is_unlike = (
+            self._test(writing, known, kept, joins.strongest) if measured else self._is_unlikely
+        )
         verdicts = [self._verdict(known, each, is_unlike) for each in kept]
         # A change that it cannot confirm must be all the surer, since both draw on one share of
         # false flags. That no longer matters once the document is flagged.
         flagged = any(verdict.decision is Decision.NO_MATCH for verdict in verdicts)
         rate = self.false_flags * (1 if flagged else settings.sure_share)
         sure = typists(min(rate, settings.suspect_rate))
-        return _settle(list(zip(parts, verdicts, strict=True)), sure)
+        return _settle(list(zip(parts, verdicts, strict=True)), sure, flagged)
 
     def _verdict(self, known: Pooled, kept: list[Embedding], is_unlike: Test) -> Verdict:
         each = (self.model.judge({None: known}, {None: chunk}, self.fmr) for chunk in kept)
@@ -200,7 +199,9 @@ class Examiner:
         return lambda part, _: beyond(part, least)
 
 
-def _settle(judged: list[tuple[Mask, Verdict]], sure: Labels) -> tuple[Labels, dict[int, Verdict]]:
+def _settle(
+    judged: list[tuple[Mask, Verdict]], sure: Labels, flagged: bool
+) -> tuple[Labels, dict[int, Verdict]]:
     """Join the parts that match, and the others unless they are `sure` to be different typists.
 
     The parts come shortest first, so each label keeps the verdict on its longest.
@@ -212,7 +213,6 @@ def _settle(judged: list[tuple[Mask, Verdict]], sure: Labels) -> tuple[Labels, d
     }
     matched = any(verdict.decision is Decision.MATCH for _, verdict in judged)
     # A part that speaks against the person, too faintly to be flagged, still bars a match.
-    flagged = any(verdict.decision is Decision.NO_MATCH for _, verdict in judged)
     doubted = {
         int(sure[part][0]): verdict
         for part, verdict in judged

@@ -14,20 +14,15 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from examples.make_typists import type_text
-from keygait import Sample, Verifier
+from keygait import Verifier
 from keygait.verifier.store import maintenance
 from keygait.verifier.store.sealed import Store
+from tests.logins import entries, entry
 from tests.stores import OWNER, STRANGER, enrolment
-from tests.toy_models import PASSWORD, toy_login_model
+from tests.toy_models import toy_login_model
 from tests.typists import typing
 
 NAME = "Zoë"
-
-
-def password(number):
-    typed = type_text(OWNER, number, PASSWORD)
-    return Sample(typed.press, typed.release, fixed_text="password")
 
 
 def freeze(folder):
@@ -38,8 +33,8 @@ def freeze(folder):
         with Verifier(file, toy_login_model(), **options) as verifier:
             verifier.enrol(NAME, enrolment())
             verifier.enrol(NAME, typing(OWNER, 5, device="touch"))
-            verifier.enrol(NAME, [password(number) for number in range(5)])
-            verifier.report(NAME, verifier.verify(NAME, password(5)).id, "passed")
+            verifier.enrol(NAME, entries())
+            verifier.report(NAME, verifier.verify(NAME, entry(OWNER, 5)).id, "passed")
             for number in range(10, 13):
                 verifier.verify(NAME, typing(OWNER, number))
             verifier.verify(NAME, typing(STRANGER, 0), idempotency_key="key")
@@ -55,8 +50,8 @@ def freeze(folder):
                 ("verify", [NAME], old[15:45], {}),
                 ("verify", [NAME], type(old)(old.press // 3 * 3), {}),
                 ("verify", [NAME], typing(OWNER, 20), {}),
-                ("verify", [NAME], password(6), {}),
-                ("verify", [NAME], password(5), {}),
+                ("verify", [NAME], entry(OWNER, 6), {}),
+                ("verify", [NAME], entry(OWNER, 5), {}),
                 ("enrol", [NAME], old, {}),
             ]
             answers = []
