@@ -15,7 +15,7 @@ import numpy as np
 from keygait import Sample
 from keygait.cli.output import percent, print_table
 from keygait.research.corpora.table import read_sessions
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.decide.replay import Fingerprints
 
 JITTERS_MS = (0.5, 1, 2)
 

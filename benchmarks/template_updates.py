@@ -25,9 +25,9 @@ from keygait.cli.output import percent, print_table
 from keygait.model.model import Template
 from keygait.research.corpora.table import read_sessions
 from keygait.scoring.embedding import Embedding, pool
-from keygait.verifier import updates
-from keygait.verifier.enrolled import Trial
-from keygait.verifier.profiles import Entry, Profile
+from keygait.verifier.decide.trial import Trial
+from keygait.verifier.enrol import learning
+from keygait.verifier.profiles.profiles import Entry, Profile
 
 LENGTH, ENROLLED, MOST_TRIES, FEWEST_TRIES, LAST = 50, 5, 50, 10, 5
 
@@ -61,9 +61,9 @@ def no_updates(person: Person, probe: Embedding, matched: bool) -> None:
 def guarded(person: Person, probe: Embedding, matched: bool) -> None:
     profiles = {None: Profile("physical", None, person.model.id, anchor=person.anchor)}
     trial = Trial(person.model, profiles, {None: SimpleNamespace(kept=lambda _: probe)}, {})
-    person.streak, trusted = updates.weigh(trial, person.streak) if matched else (0, False)
+    person.streak, trusted = learning.weigh(trial, person.streak) if matched else (0, False)
     if trusted:
-        person.entries = updates.learn(person.entries, person.entry(probe))
+        person.entries = learning.learn(person.entries, person.entry(probe))
 
 
 def every_match(person: Person, probe: Embedding, matched: bool) -> None:

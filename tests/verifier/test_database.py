@@ -118,7 +118,13 @@ def test_nothing_is_written_to_a_file_that_has_gone(verifier, tmp_path):
 
 @only_sqlite
 @pytest.mark.parametrize(
-    "home", ["verifier.profiles", "calibration.keyboards", "scoring.embedding", "calibration.watch"]
+    "home",
+    [
+        "verifier.profiles.profiles",
+        "calibration.keyboards",
+        "scoring.embedding",
+        "calibration.watch",
+    ],
 )
 def test_bytes_of_another_format_are_refused(verifier, monkeypatch, home):
     verifier.watch("ann", "session", typing(OWNER, 10, 12))

@@ -5,7 +5,7 @@ import pytest
 
 from keygait import KeygaitError, Sample, Verifier
 from keygait.model.recalibration import recalibrate
-from keygait.verifier import Enrolment, UnusableSampleError, growth
+from keygait.verifier import Enrolment, UnusableSampleError
 from keygait.verifier.store import schema
 from tests.stores import OWNER, STRANGER, contents, enrolment, execute, only_sqlite
 from tests.toy_models import toy_model, uncalibrated_model
@@ -103,7 +103,7 @@ def test_a_sample_is_enrolled_once(verifier):
 
 
 def test_a_full_profile_refuses_more_and_keeps_what_it_has(verifier, url, monkeypatch):
-    monkeypatch.setattr(growth, "MAX_SAMPLES", 6)
+    monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_SAMPLES", 6)
     before = contents(url)
     with pytest.raises(KeygaitError, match="at most 6 samples"):
         verifier.enrol("ann", [PROBE, typing(OWNER, 11)])
@@ -123,7 +123,7 @@ def test_auto_enrols_five_and_then_verifies(open_verifier):
 
 def test_identify_ranks_everyone_and_stores_nothing(verifier, url, monkeypatch):
     monkeypatch.setattr("keygait.verifier.store.database._STREAMED_ROWS", 2)
-    monkeypatch.setattr("keygait.verifier.identification.SHORTLIST", 1)
+    monkeypatch.setattr("keygait.verifier.decide.identification.SHORTLIST", 1)
     for person in range(4):
         verifier.enrol(str(person), enrolment(person))
     before = contents(url)

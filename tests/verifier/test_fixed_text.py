@@ -5,7 +5,7 @@ import pytest
 
 from examples.make_typists import type_text
 from keygait import KeygaitError, Sample, Verifier, load_model
-from keygait.verifier import Enrolment, UnusableSampleError, growth
+from keygait.verifier import Enrolment, UnusableSampleError
 from tests.logins import EMAIL, PASSWORD, entries, entry, login
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_login_model
@@ -158,8 +158,8 @@ def test_a_mistaken_filter_erases_nothing(site, url):
 
 @only_sqlite
 def test_a_full_fixed_text_drops_its_oldest_entry(site, monkeypatch):
-    monkeypatch.setattr(growth, "MAX_SAMPLES", 5)
-    monkeypatch.setattr(growth, "MAX_TEXTS", 2)
+    monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_SAMPLES", 5)
+    monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_TEXTS", 2)
     _, *others = site.person("ann").profiles[1].sample_ids
     added = site.enrol("ann", entry(OWNER, 10))
     assert site.person("ann").profiles[1].sample_ids == (*others, *added.sample_ids)

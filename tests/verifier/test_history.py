@@ -7,7 +7,7 @@ import pytest
 
 from keygait import KeygaitError, Sample
 from keygait.verifier import ThrottledError, UnknownDecisionError, UnknownPersonError
-from keygait.verifier.roster import Roster
+from keygait.verifier.people.people import People
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -25,7 +25,7 @@ def test_each_decision_is_kept_with_its_cause_and_nothing_else_is(recording, ver
     results = [recording.verify("ann", probe, idempotency_key=str(id(probe))) for probe in probes]
     assert recording.verify("ann", probes[0], idempotency_key=str(id(probes[0]))) == results[0]
     assert recording.verify("bob", probes[0]).id is verifier.verify("ann", probes[0]).id is None
-    with Roster(url) as roster:
+    with People(url) as roster:
         history = roster.history("ann")
         assert roster.export("ann")["history"] == [asdict(each) for each in history]
     assert [each.code for each in history] == ["too_short", "replay", None, None]
@@ -136,7 +136,7 @@ def test_the_overview_counts_decisions_and_scales_a_sample(verifier, open_verifi
     assert (seen.codes, seen.outcomes) == ({"replay": 1}, {"match": {"passed": 1}})
     assert json.dumps(asdict(seen))
     assert [(name, each.id) for name, each in site.recent_decisions(1)] == [("ann", last.id)]
-    monkeypatch.setattr("keygait.verifier.overview.MOST_DECRYPTED", 5)
+    monkeypatch.setattr("keygait.verifier.history.overview.MOST_DECRYPTED", 5)
     drawn = site.overview(7)
     total = sum(each.match + each.no_match + each.inconclusive for each in drawn.periods)
     assert (drawn.estimated, drawn.decisions, total) == (True, 13, pytest.approx(13, abs=2))

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from examples.make_typists import type_text
 from keygait import Verifier, load_model
-from keygait.verifier import conversion, profiles
 from keygait.verifier.errors import DamagedStoreError, StoreKeyError
-from keygait.verifier.roster import Roster
+from keygait.verifier.people.people import People
+from keygait.verifier.profiles import profiles, upgrade_v1
 from keygait.verifier.store import migrations
 from keygait.verifier.store.database import Database, revision
 from keygait.verifier.store.keys import new_key
@@ -43,17 +43,17 @@ def released(url, monkeypatch):
 
 def test_everyone_comes_through_an_interrupted_migration(released, open_verifier, url, monkeypatch):
     with pytest.raises(StoreKeyError):
-        Roster(url, key=new_key())
+        People(url, key=new_key())
     with closing(Database(url)) as database, database.transaction(write=False) as connection:
         assert revision(connection) == "0001"
-    monkeypatch.setattr(conversion, "_AT_ONCE", 1)
+    monkeypatch.setattr(upgrade_v1, "_AT_ONCE", 1)
     with monkeypatch.context() as patch:
-        convert = conversion._convert
+        convert = upgrade_v1._convert
         patch.setattr(
-            conversion, "_convert", lambda *a: 1 / 0 if a[-1]["device"] == "touch" else convert(*a)
+            upgrade_v1, "_convert", lambda *a: 1 / 0 if a[-1]["device"] == "touch" else convert(*a)
         )
         with pytest.raises(ZeroDivisionError):
-            Roster(url)
+            People(url)
     assert len(contents(url)["unconverted"]) == 1
 
     verifier = open_verifier(toy_model(1), history_days=1)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from keygait import Sample, Verifier
 from keygait.research.corpora.table import read_sessions
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.decide.replay import Fingerprints
 from keygait.verifier.store import fingerprints
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
@@ -80,7 +80,7 @@ def test_a_sample_that_failed_is_a_replay_but_may_still_be_enrolled(verifier):
 
 @only_sqlite
 def test_exact_copies_are_recognised_after_their_echoes_are_gone(verifier, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.replay._ECHOES_KEPT", 2)
+    monkeypatch.setattr("keygait.verifier.decide.replay._ECHOES_KEPT", 2)
     for number in range(10, 14):
         assert verifier.verify("ann", precise(number))
     assert verifier.verify("ann", COPIES["shifted"](precise(10))).code == "replay"
@@ -117,7 +117,7 @@ def test_real_people_retyping_one_password_are_not_taken_for_replays(data, clock
 def test_a_persons_replay_rows_are_limited_and_the_oldest_go_first(verifier, url, monkeypatch):
     monkeypatch.setattr(fingerprints, "KEPT_OF_EACH_LENGTH", 60)
     monkeypatch.setattr(fingerprints, "PRUNE_EVERY", 20)
-    monkeypatch.setattr("keygait.verifier.replay._ECHOES_KEPT", 1)
+    monkeypatch.setattr("keygait.verifier.decide.replay._ECHOES_KEPT", 1)
     enrolled = len(contents(url)["fingerprints"])
     for number in range(10, 25):
         verifier.verify("ann", typing(OWNER, number))

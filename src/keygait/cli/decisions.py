@@ -51,7 +51,7 @@ def enrol(
 ) -> None:
     """Add samples of a person's typing: all of them or, on an error, none."""
     from keygait.verifier import UnusableSampleError, Verifier
-    from keygait.verifier.attempt import on_one_device
+    from keygait.verifier.decide.probe import on_one_device
 
     samples, places = [], []
     for file in files:
@@ -169,10 +169,10 @@ def history(
 ) -> None:
     """List the decisions about a person, newest first. They are kept with --history-days."""
     from keygait.verifier import HINTS
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        decisions = roster.history(name, limit)
+    with People(db, key_file=key_file, create=False) as people:
+        decisions = people.history(name, limit)
     if as_json:
         print_json([asdict(each) for each in decisions])
         return
@@ -201,10 +201,10 @@ def outcome(
     as_json: AsJson = False,
 ) -> None:
     """Report what followed a decision, such as a second factor that was passed."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        decision = roster.report(name, decision_id, outcome)
+    with People(db, key_file=key_file, create=False) as people:
+        decision = people.report(name, decision_id, outcome)
     if as_json:
         print_json(asdict(decision))
     else:

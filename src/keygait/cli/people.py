@@ -20,11 +20,11 @@ commands = typer.Typer()
 def people(db: Database = None, key_file: KeyFile = None, as_json: AsJson = False) -> None:
     """List everyone enrolled, with their samples and when they were last seen."""
     from keygait.verifier.errors import NoStoreError
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
     try:
-        with Roster(db, key_file=key_file, create=False) as roster:
-            everyone = roster.people()
+        with People(db, key_file=key_file, create=False) as store:
+            everyone = store.people()
     except NoStoreError as error:
         print(f"note: {error}", file=sys.stderr)
         everyone = []
@@ -41,10 +41,10 @@ def samples(
     name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = False
 ) -> None:
     """List a person's enrolled samples, with the ids that `forget --sample` takes."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        found = roster.samples(name)
+    with People(db, key_file=key_file, create=False) as store:
+        found = store.samples(name)
     if as_json:
         print_json([asdict(each) for each in found])
     elif not found:
@@ -67,10 +67,10 @@ def export(
     name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = True
 ) -> None:
     """Print what the store holds about a person, always as JSON."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        print_json(roster.export(name))
+    with People(db, key_file=key_file, create=False) as store:
+        print_json(store.export(name))
 
 
 @commands.command()
@@ -91,10 +91,10 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Erase everything about a person, or only some of what they have enrolled."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        erasure = roster.forget(
+    with People(db, key_file=key_file, create=False) as store:
+        erasure = store.forget(
             name, fixed_text=fixed_text, free_typing=free_typing, device=device, sample=sample
         )
     if as_json:
@@ -118,10 +118,10 @@ def forget_idle(
     as_json: AsJson = False,
 ) -> None:
     """Erase everyone who has not been enrolled or verified for some days."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        idle = roster.forget_idle(days, dry_run=dry_run)
+    with People(db, key_file=key_file, create=False) as store:
+        idle = store.forget_idle(days, dry_run=dry_run)
     if as_json:
         print_json({"dry_run": dry_run, "people": [asdict(person) for person in idle]})
         return
@@ -136,10 +136,10 @@ def unlock(
     name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = False
 ) -> None:
     """Lift the throttling of a person."""
-    from keygait.verifier.roster import Roster
+    from keygait.verifier.people.people import People
 
-    with Roster(db, key_file=key_file, create=False) as roster:
-        person = roster.unlock(name)
+    with People(db, key_file=key_file, create=False) as store:
+        person = store.unlock(name)
     if as_json:
         print_json(asdict(person))
     else:

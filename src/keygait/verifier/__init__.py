@@ -1,6 +1,7 @@
 """Decisions about people, and the store that remembers them."""
 
 from keygait.model.decision import Decision
+from keygait.verifier.decide.hints import HINTS
 from keygait.verifier.errors import (
     DeadlineError,
     LockedError,
@@ -10,9 +11,9 @@ from keygait.verifier.errors import (
     UnknownPersonError,
     UnusableSampleError,
 )
-from keygait.verifier.hints import HINTS
-from keygait.verifier.history import OUTCOMES
-from keygait.verifier.outcomes import (
+from keygait.verifier.history.decisions import OUTCOMES
+from keygait.verifier.history.overview import Overview, Period
+from keygait.verifier.results import (
     Candidate,
     EnrolledSample,
     Enrolment,
@@ -23,7 +24,6 @@ from keygait.verifier.outcomes import (
     Result,
     WatchResult,
 )
-from keygait.verifier.overview import Overview, Period
 from keygait.verifier.store.deadline import Deadline
 from keygait.verifier.verifier import Verifier
 

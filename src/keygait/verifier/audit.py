@@ -14,7 +14,7 @@ from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.model.recalibration import MOST_FIXED_TEXT_PEOPLE
 from keygait.scoring.stored import Kept
-from keygait.verifier.outcomes import PastDecision
+from keygait.verifier.results import PastDecision
 
 __all__ = ["Audit", "AuditRow", "Rate", "TradeOff", "audit"]
 

@@ -14,16 +14,18 @@ from keygait.model.model import Model, UnsupportedRateError, load_model
 from keygait.model.recalibration import MOST_PEOPLE
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
-from keygait.verifier import answers, growth, population, watches
+from keygait.verifier import idempotency, population
 from keygait.verifier.arguments import is_positive, require_count
-from keygait.verifier.attempt import Attempt, fingerprint_key, on_one_device, require_sample
 from keygait.verifier.audit import Audit, audit
+from keygait.verifier.decide import watches
+from keygait.verifier.decide.identification import identify
+from keygait.verifier.decide.probe import Probe, fingerprint_key, on_one_device, require_sample
+from keygait.verifier.decide.trial import Enrolled
 from keygait.verifier.deciding import Policy
-from keygait.verifier.enrolled import Enrolled
+from keygait.verifier.enrol import enrolment
 from keygait.verifier.errors import ThrottledError, UnknownPersonError
-from keygait.verifier.identification import identify
-from keygait.verifier.outcomes import Candidate, Enrolment, Result, WatchResult
-from keygait.verifier.roster import Roster
+from keygait.verifier.people.people import People
+from keygait.verifier.results import Candidate, Enrolment, Result, WatchResult
 from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
 
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 _SHADOW_HISTORY_DAYS = 30
 
 
-class Verifier(Roster):
+class Verifier(People):
     """Decisions about the people in one store. Threads and processes may share the store.
 
     `url` is a SQLite or PostgreSQL URL, or a file's path; "sqlite://" is a store in memory. It,
@@ -88,34 +90,34 @@ class Verifier(Roster):
         """Add a sample, or several of one kind of device: all of them or, on an error, none."""
         several = isinstance(sample, Iterable) and not isinstance(sample, Mapping | str | bytes)
         given = cast(Iterable[Sample], sample if several else [sample])
-        samples = list(islice(given, growth.MAX_SAMPLES + 1))
-        growth.limit_samples(len(samples))
+        samples = list(islice(given, enrolment.MAX_SAMPLES + 1))
+        enrolment.limit_samples(len(samples))
         key = fingerprint_key(self._store, name)
-        attempts = [Attempt(self.model, each, key) for each in on_one_device(samples)]
-        growth.refuse_faults(attempts)
+        probes = [Probe(self.model, each, key) for each in on_one_device(samples)]
+        enrolment.refuse_faults(probes)
         try:
             with open_record(self._store, name, create=True) as record:
 
                 def add() -> Enrolment:
-                    return growth.enrol(self._enrolled(record, attempts[0].device), attempts)
+                    return enrolment.enrol(self._enrolled(record, probes[0].device), probes)
 
-                return answers.once(record, idempotency_key, ["enrol"], samples, add)
-        except answers.ErasedSinceError as retry:
+                return idempotency.once(record, idempotency_key, ["enrol"], samples, add)
+        except idempotency.ErasedSinceError as retry:
             return cast(Enrolment, retry.answer)
 
     def verify(
         self, name: str, sample: Sample, fmr: float = 0.01, *, idempotency_key: str | None = None
     ) -> Result:
         """Decide at the threshold that a share `fmr` of impostors reach."""
-        attempt = self._attempt(sample, fmr, fingerprint_key(self._store, name))
+        probe = self._probe(sample, fmr, fingerprint_key(self._store, name))
 
         def decide(enrolled: Enrolled) -> Result:
-            return self._policy.decide(enrolled, attempt, fmr, "verify")
+            return self._policy.decide(enrolled, probe, fmr, "verify")
 
         try:
-            return self._try(name, attempt, ["verify", float(fmr)], idempotency_key, decide)
+            return self._try(name, probe, ["verify", float(fmr)], idempotency_key, decide)
         except UnknownPersonError:
-            return replace(answers.UNKNOWN, scripted=attempt.scripted, shadow=self.shadow)
+            return replace(idempotency.UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
 
     def auto(
         self,
@@ -133,21 +135,21 @@ class Verifier(Roster):
         once a person has five samples, the other kind is enrolled only with `new_device=True`, and
         another text only with `new_text=True`. Nothing is enrolled while they are throttled.
         """
-        attempt = self._attempt(sample, fmr, fingerprint_key(self._store, name))
+        probe = self._probe(sample, fmr, fingerprint_key(self._store, name))
 
         def enrol_or_verify(enrolled: Enrolled) -> Enrolment | Result:
-            labels = growth.open_to_auto(
-                enrolled, attempt, new_device=new_device, new_text=new_text
+            labels = enrolment.open_to_auto(
+                enrolled, probe, new_device=new_device, new_text=new_text
             )
             if not labels or self._policy.suspects(enrolled.record):
-                return self._policy.decide(enrolled, attempt, fmr, "auto")
-            growth.refuse_faults([attempt])
-            return growth.enrol(enrolled, [attempt], labels)
+                return self._policy.decide(enrolled, probe, fmr, "auto")
+            enrolment.refuse_faults([probe])
+            return enrolment.enrol(enrolled, [probe], labels)
 
         call = ["auto", float(fmr), bool(new_device), *["new_text"] * bool(new_text)]
         try:
-            return self._try(name, attempt, call, idempotency_key, enrol_or_verify)
-        except answers.ErasedSinceError as retry:
+            return self._try(name, probe, call, idempotency_key, enrol_or_verify)
+        except idempotency.ErasedSinceError as retry:
             return cast(Enrolment | Result, retry.answer)
 
     def identify(self, sample: Sample, fmr: float = 0.01, top: int = 5) -> list[Candidate]:
@@ -156,9 +158,9 @@ class Verifier(Roster):
         `fmr` holds for each person apart, so among n people expect n * fmr false matches.
         """
         require_count("top", top)
-        attempt = self._attempt(sample, fmr, b"")
-        growth.refuse_faults([attempt])
-        return identify(self._store, self._models, self.model, attempt, fmr, top)
+        probe = self._probe(sample, fmr, b"")
+        enrolment.refuse_faults([probe])
+        return identify(self._store, self._models, self.model, probe, fmr, top)
 
     def review(
         self, name: str, document: Sample, fmr: float = 0.01, false_flags: float = 0.01
@@ -169,7 +171,7 @@ class Verifier(Roster):
         is named as a copy.
         """
         # Imported here, so that `keygait verify` does not wait for it.
-        from keygait.verifier.documents import review
+        from keygait.verifier.decide.document_review import review
 
         return review(self._store, self._models, self.model, name, document, fmr, false_flags)
 
@@ -207,7 +209,7 @@ class Verifier(Roster):
 
         with open_record(self._store, name, flush=False) as record:
             call = ["watch", watch_id, float(false_alarms)]
-            return answers.once(record, idempotency_key, call, [sample], advance)
+            return idempotency.once(record, idempotency_key, call, [sample], advance)
 
     def end_watch(self, name: str, watch_id: str) -> bool:
         """Drop a continuous check. False if there was none, or it had expired."""
@@ -246,10 +248,10 @@ class Verifier(Roster):
         )
         return audit(populations, self.histories(MOST_PEOPLE), fmr)
 
-    def _attempt(self, sample: Sample, fmr: float, key: bytes) -> Attempt:
-        attempt = Attempt(self.model, as_typed(require_sample(sample)), key)
-        self.model.check_fmr(fmr, attempt.device, fixed_text=bool(attempt.labels))
-        return attempt
+    def _probe(self, sample: Sample, fmr: float, key: bytes) -> Probe:
+        probe = Probe(self.model, as_typed(require_sample(sample)), key)
+        self.model.check_fmr(fmr, probe.device, fixed_text=bool(probe.labels))
+        return probe
 
     def _enrolled(self, record: Record, device: Device) -> Enrolled:
         return Enrolled(record, self._models, self.model, device)
@@ -257,25 +259,25 @@ class Verifier(Roster):
     def _try(
         self,
         name: str,
-        attempt: Attempt,
+        probe: Probe,
         call: list[object],
         idempotency_key: str | None,
-        act: Callable[[Enrolled], answers.Answer],
-    ) -> answers.Answer:
+        act: Callable[[Enrolled], idempotency.Answer],
+    ) -> idempotency.Answer:
         """Act unless the person is throttled. A refusal is kept in their history, and raised."""
 
-        def admitted() -> answers.Answer:
+        def admitted() -> idempotency.Answer:
             self._policy.admit(record)
-            return act(self._enrolled(record, attempt.device))
+            return act(self._enrolled(record, probe.device))
 
         may_enrol = call[0] == "auto"
         with open_record(self._store, name, create=may_enrol, flush=may_enrol) as record:
             try:
-                return answers.once(record, idempotency_key, call, [attempt.sample], admitted)
+                return idempotency.once(record, idempotency_key, call, [probe.sample], admitted)
             except ThrottledError as error:
                 refusal, result = error, Result.inconclusive(Fault(error.code, str(error)))
-                model_id = self.model.id_for(attempt.device)
-                self._policy.conclude(record, attempt, result, str(call[0]), model_id)
+                model_id = self.model.id_for(probe.device)
+                self._policy.conclude(record, probe, result, str(call[0]), model_id)
         raise refusal
 
 

@@ -16,7 +16,7 @@ from keygait.service.console.session import end_session, start_session
 from keygait.service.console.visit import Visit, route, routes
 from keygait.service.pages import HEADERS
 from keygait.verifier import OUTCOMES, UnknownPersonError
-from keygait.verifier.throttle import FREE_FAILURES, MOST_FAILURES
+from keygait.verifier.decide.throttle import FREE_FAILURES, MOST_FAILURES
 
 __all__ = ["routes"]
 

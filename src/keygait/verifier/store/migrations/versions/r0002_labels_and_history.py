@@ -1,6 +1,6 @@
 """A profile for each fixed text, templates apart from samples, history, and when people were seen.
 
-Only the tables change here. `keygait.verifier.conversion` then moves the profiles across.
+Only the tables change here. `keygait.verifier.profiles.upgrade_v1` then moves the profiles across.
 """
 
 import time

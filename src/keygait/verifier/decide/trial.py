@@ -13,10 +13,10 @@ from keygait.keystrokes.sample import Device
 from keygait.model.judgement import MISALIGNED, Judgement, Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
-from keygait.verifier import profiles
-from keygait.verifier.attempt import Attempt, Part
-from keygait.verifier.models import Models
-from keygait.verifier.profiles import Origin, Profile
+from keygait.verifier.decide.probe import Part, Probe
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.profiles.profiles import Origin, Profile
 from keygait.verifier.store.record import Record
 
 
@@ -88,9 +88,9 @@ class Enrolled:
             what = f"{what} {' or '.join(named)}"
         return Fault("not_enrolled", f"this person has no {what}")
 
-    def trial(self, attempt: Attempt) -> Trial | Fault:
+    def trial(self, probe: Probe) -> Trial | Fault:
         """What to judge a usable sample by, or why there is nothing."""
-        if attempt.labels and (free := self.before_labels()) and (whole := attempt.unlabelled):
+        if probe.labels and (free := self.before_labels()) and (whole := probe.unlabelled):
             return Trial(self.model_of(free), {None: free}, {None: whole}, {}, whole=True)
         by_model: dict[Model, dict[Label, Profile]] = defaultdict(dict)
         for label in self.texts:
@@ -100,18 +100,18 @@ class Enrolled:
         def rank(model: Model) -> tuple[int, int, bool]:
             own = by_model[model]
             shared = [
-                p for label, p in attempt.parts.items() if label in own and lines_up(own[label], p)
+                p for label, p in probe.parts.items() if label in own and lines_up(own[label], p)
             ]
             ready = [each for each in shared if self.has_thresholds(model, each.label)]
             return sum(len(each.sample) for each in ready), len(shared), model is self.current
 
-        if self.texts.keys().isdisjoint(attempt.parts):
-            spoilt = (problem for label, problem in attempt.faults.items() if label in self.texts)
-            return next(spoilt, self.missing(attempt.parts))
+        if self.texts.keys().isdisjoint(probe.parts):
+            spoilt = (problem for label, problem in probe.faults.items() if label in self.texts)
+            return next(spoilt, self.missing(probe.parts))
         # Scores under two networks cannot be fused, so the one that sees the most decides.
         model = max(by_model, key=rank) if len(by_model) > 1 else next(iter(by_model))
         own, parts, skipped = by_model[model], {}, {}
-        for label, part in attempt.parts.items():
+        for label, part in probe.parts.items():
             if label not in own:
                 skipped[label] = "other_model" if label in self.texts else "not_enrolled"
             elif lines_up(own[label], part):

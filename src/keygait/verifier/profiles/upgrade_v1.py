@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.stored import check_format
 from keygait.verifier.errors import DamagedStoreError
-from keygait.verifier.models import Models
-from keygait.verifier.profiles import Entry, Origin, Profile, pack_entries
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.profiles.profiles import Entry, Origin, Profile, pack_entries
 from keygait.verifier.store.schema import samples, templates, unconverted
 from keygait.verifier.store.sealed import Row, Store
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.verifier import answers, profiles
+from keygait.verifier import idempotency
+from keygait.verifier.decide.replay import Fingerprints
 from keygait.verifier.errors import DamagedStoreError
-from keygait.verifier.models import Models
-from keygait.verifier.profiles import Origin, Profile
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.profiles.profiles import Origin, Profile
 from keygait.verifier.store.record import Record
 
 
@@ -54,7 +55,7 @@ def erase_person(record: Record) -> int:
     samples = set()
     with suppress(DamagedStoreError):
         samples = {each for profile in profiles.load(record) for each in profile.sample_ids}
-    answers.leave_tombstones(record)
+    idempotency.leave_tombstones(record)
     record.erase()
     return len(samples)
 

@@ -5,19 +5,20 @@ from collections.abc import Collection, Sequence
 
 from keygait.keystrokes.sample import DEVICES
 from keygait.model.judgement import MISALIGNED, Label
-from keygait.verifier import profiles, updates
-from keygait.verifier.attempt import Attempt, Part
-from keygait.verifier.enrolled import Enrolled, Trial, lines_up
+from keygait.verifier.decide.probe import Part, Probe
+from keygait.verifier.decide.trial import Enrolled, Trial, lines_up
+from keygait.verifier.enrol import learning
 from keygait.verifier.errors import TooManySamplesError, UnusableSampleError
-from keygait.verifier.outcomes import Enrolment
-from keygait.verifier.profiles import ENOUGH_SAMPLES, Entry, Origin, Profile
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.profiles import ENOUGH_SAMPLES, Entry, Origin, Profile
+from keygait.verifier.results import Enrolment
 
 MAX_SAMPLES = 1000
 MAX_TEXTS = 32
 # More enrolment than this adds little, so a larger earlier profile need not be matched in full.
 _ENOUGH_TO_MOVE = 500
 
-Typed = tuple[Attempt, Part]
+Typed = tuple[Probe, Part]
 
 
 def limit_samples(count: int) -> None:
@@ -28,77 +29,75 @@ def limit_samples(count: int) -> None:
         )
 
 
-def refuse_faults(attempts: Sequence[Attempt]) -> None:
-    for index, attempt in enumerate(attempts):
-        if problem := attempt.fault:
+def refuse_faults(probes: Sequence[Probe]) -> None:
+    for index, probe in enumerate(probes):
+        if problem := probe.fault:
             raise UnusableSampleError(problem.message, problem.code, index)
 
 
 def enrol(
-    enrolled: Enrolled, attempts: Sequence[Attempt], only: Collection[Label] | None = None
+    enrolled: Enrolled, probes: Sequence[Probe], only: Collection[Label] | None = None
 ) -> Enrolment:
     """Enrol the usable parts that are not enrolled already, or those with `only` these labels."""
-    texts, skipped = _by_label(enrolled, attempts, only)
+    texts, skipped = _by_label(enrolled, probes, only)
     if len({*enrolled.texts, *texts} - {None}) > MAX_TEXTS:
         raise TooManySamplesError(
             f"a person has at most {MAX_TEXTS} fixed texts for each kind of device: forget one"
         )
-    added: set[Attempt] = set()
+    added: set[Probe] = set()
     for label, typed in texts.items():
         added.update(_add(enrolled, label, typed, to_earlier=True))
-    for attempt in filter(added.__contains__, attempts):
-        attempt.remember_enrolled(enrolled.record)
+    for probe in filter(added.__contains__, probes):
+        probe.remember_enrolled(enrolled.record)
     if any(texts):
         _retire_unlabelled(enrolled)
     if added:
         enrolled.record.mark_seen()
     held = [enrolled.deciding(label) for label in texts]
-    code, reason = next((each.unfamiliar for each in attempts if each.unfamiliar), (None, None))
+    code, reason = next((each.unfamiliar for each in probes if each.unfamiliar), (None, None))
     return Enrolment(
         len(added),
-        len(attempts) - len(added),
+        len(probes) - len(added),
         min(profile.count for profile in held),
         sum(profile.keystrokes for profile in held),
         skipped,
-        any(attempt.scripted for attempt in attempts),
+        any(probe.scripted for probe in probes),
         reason,
         code,
-        tuple(profiles.sample_id(attempt.id) for attempt in attempts),
+        tuple(profiles.sample_id(probe.id) for probe in probes),
     )
 
 
 def open_to_auto(
-    enrolled: Enrolled, attempt: Attempt, *, new_device: bool, new_text: bool
+    enrolled: Enrolled, probe: Probe, *, new_device: bool, new_text: bool
 ) -> Collection[Label]:
     """The labels that `auto` may enrol. With none, it verifies."""
     everything = profiles.load(enrolled.record) if not new_device else []
     own = [profile for each in enrolled.texts.values() for profile in each]
-    labels = [*attempt.parts, *attempt.faults]
+    labels = [*probe.parts, *probe.faults]
     if _is_filled(own):
-        young = [label for label in attempt.parts if not _is_filled(enrolled.texts.get(label, []))]
+        young = [label for label in probe.parts if not _is_filled(enrolled.texts.get(label, []))]
         return young if new_text else []
     others = ([each for each in everything if each.device == kind] for kind in DEVICES)
     return [] if any(map(_is_filled, others)) else labels
 
 
-def follow(
-    enrolled: Enrolled, attempt: Attempt, trial: Trial, *, matched: bool, adapt: bool
-) -> None:
+def follow(enrolled: Enrolled, probe: Probe, trial: Trial, *, matched: bool, adapt: bool) -> None:
     """After a decision, let a trusted match move the person over, or update their templates."""
     judged = [trial.profiles[label] for label in trial.parts]
     relabelling = trial.whole
     moving = [
         label
-        for label, part in attempt.parts.items()
+        for label, part in probe.parts.items()
         if enrolled.has_thresholds(enrolled.current, label)
         and _may_move(enrolled, part, relabelling=relabelling)
     ]
-    learning = [each for each in judged if adapt and not relabelling and updates.may_learn(each)]
+    learning = [each for each in judged if adapt and not relabelling and learning.may_learn(each)]
     learning = [each for each in learning if each.label not in moving]
     if not (moving or learning):
         return
     before = min(profile.streak for profile in judged)
-    streak, trusted = updates.weigh(trial, before) if matched else (0, False)
+    streak, trusted = learning.weigh(trial, before) if matched else (0, False)
     for profile in judged:
         if profile.streak != streak:
             profile.streak = streak
@@ -106,10 +105,10 @@ def follow(
     if not trusted:
         return
     for label in moving:
-        _add(enrolled, label, [(attempt, attempt.parts[label])], to_earlier=False)
+        _add(enrolled, label, [(probe, probe.parts[label])], to_earlier=False)
     for profile in learning:
-        entry = _entry(enrolled, profile, attempt, attempt.parts[profile.label])
-        entries = updates.learn(
+        entry = _entry(enrolled, profile, probe, probe.parts[profile.label])
+        entries = learning.learn(
             profiles.load_entries(enrolled.record, profile), entry, profile.label
         )
         _save(enrolled, profile, entries)
@@ -131,15 +130,15 @@ def _is_filled(own: Collection[Profile]) -> bool:
 
 
 def _by_label(
-    enrolled: Enrolled, attempts: Sequence[Attempt], only: Collection[Label] | None
+    enrolled: Enrolled, probes: Sequence[Probe], only: Collection[Label] | None
 ) -> tuple[dict[Label, list[Typed]], dict[str, str]]:
     """The parts to enrol, and the codes of those to skip. A sample must have one to enrol."""
     held = (enrolled.deciding(label) for label in enrolled.texts if label)
     lengths = {profile.label: profile.keystrokes // profile.count for profile in held}
     texts = defaultdict(list)
     skipped: dict[str, str] = {}
-    for index, attempt in enumerate(attempts):
-        offered = [part for part in attempt.parts.values() if only is None or part.label in only]
+    for index, probe in enumerate(probes):
+        offered = [part for part in probe.parts.values() if only is None or part.label in only]
         odd = [
             part
             for part in offered
@@ -153,26 +152,26 @@ def _by_label(
                 MISALIGNED.code,
                 index,
             )
-        skipped |= attempt.skipped([(part.label, MISALIGNED.code) for part in odd])
+        skipped |= probe.skipped([(part.label, MISALIGNED.code) for part in odd])
         for part in offered:
             if part not in odd:
-                texts[part.label].append((attempt, part))
+                texts[part.label].append((probe, part))
     return texts, skipped
 
 
 def _add(
     enrolled: Enrolled, label: Label, typed: Sequence[Typed], *, to_earlier: bool
-) -> list[Attempt]:
+) -> list[Probe]:
     """Add what is new to the current profile and, if asked, to an earlier one that decides."""
     record, model_id = enrolled.record, enrolled.current.id_for(enrolled.device)
     own = enrolled.texts.get(label, [])
     entries = {profile: profiles.load_entries(record, profile) for profile in own}
     known = {each.identity for held in entries.values() for each in held if not each.learned}
     new = []
-    for attempt, part in typed:
+    for probe, part in typed:
         if known.isdisjoint(part.fingerprints.identities):
             known.add(part.fingerprints.identities[0])
-            new.append((attempt, part))
+            new.append((probe, part))
     if not new:
         return []
     growing = [enrolled.deciding(label)] if own and to_earlier else []
@@ -198,7 +197,7 @@ def _add(
         enrolled.texts[label] = growing = [current]
     for profile in growing:
         _save(enrolled, profile, entries[profile])
-    return [attempt for attempt, _ in new]
+    return [probe for probe, _ in new]
 
 
 def _has_caught_up(
@@ -223,10 +222,10 @@ def _retire_unlabelled(enrolled: Enrolled) -> None:
         profiles.stop_standing_in(enrolled.record, profile)
 
 
-def _entry(enrolled: Enrolled, profile: Profile, attempt: Attempt, part: Part) -> Entry:
+def _entry(enrolled: Enrolled, profile: Profile, probe: Probe, part: Part) -> Entry:
     kept, identity = part.kept(enrolled.model_of(profile)), part.fingerprints.identities[0]
     keystrokes = len(part.sample) if part.label else kept.keystrokes
-    return Entry(kept.to_bytes(), enrolled.record.now, identity, attempt.id, keystrokes, part.pace)
+    return Entry(kept.to_bytes(), enrolled.record.now, identity, probe.id, keystrokes, part.pace)
 
 
 def _save(enrolled: Enrolled, profile: Profile, entries: Sequence[Entry]) -> None:

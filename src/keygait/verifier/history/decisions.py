@@ -13,7 +13,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.verifier.errors import UnknownDecisionError
-from keygait.verifier.outcomes import PastDecision, Result, iso_time
+from keygait.verifier.results import PastDecision, Result, iso_time
 from keygait.verifier.store.database import run
 from keygait.verifier.store.record import Record, name_of
 from keygait.verifier.store.schema import decisions

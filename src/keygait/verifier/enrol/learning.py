@@ -9,8 +9,8 @@ entries far behind, so a fixed text is judged against its latest entries, learne
 from collections.abc import Sequence
 
 from keygait.model.judgement import Label
-from keygait.verifier.enrolled import Trial
-from keygait.verifier.profiles import Entry, Profile
+from keygait.verifier.decide.trial import Trial
+from keygait.verifier.profiles.profiles import Entry, Profile
 
 # Chosen on KLiCKe dev with benchmarks/template_updates.py. Any laxer, and the closest impostor
 # gains faster than the person does.

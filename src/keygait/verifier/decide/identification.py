@@ -12,12 +12,12 @@ import sqlalchemy as sa
 from keygait.model.decision import Decision
 from keygait.model.judgement import Judgement
 from keygait.model.model import Model
-from keygait.verifier import profiles
-from keygait.verifier.attempt import Attempt, Part
-from keygait.verifier.enrolled import Enrolled, Trial
+from keygait.verifier.decide.probe import Part, Probe
+from keygait.verifier.decide.trial import Enrolled, Trial
 from keygait.verifier.errors import DamagedStoreError
-from keygait.verifier.models import Models
-from keygait.verifier.outcomes import Candidate
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.results import Candidate
 from keygait.verifier.store import schema
 from keygait.verifier.store.database import stream
 from keygait.verifier.store.record import Record, name_of
@@ -28,21 +28,21 @@ _TEMPLATES = "SELECT model_id, person, sealed FROM keygait_templates WHERE devic
 
 
 def identify(
-    store: Store, models: Models, current: Model, attempt: Attempt, fmr: float, top: int
+    store: Store, models: Models, current: Model, probe: Probe, fmr: float, top: int
 ) -> list[Candidate]:
     with store.transaction(write=False) as connection:
         finalists = {
             person
-            for part in attempt.parts.values()
+            for part in probe.parts.values()
             for person in _finalists(store, models, connection, part, 2 * top)
         }
         candidates = []
         for person in finalists:
             record = Record(store, connection, person, lock=False)
-            trial = Enrolled(record, models, current, attempt.device).trial(attempt)
+            trial = Enrolled(record, models, current, probe.device).trial(probe)
             judgement = trial.judge(fmr) if isinstance(trial, Trial) else Judgement()
             if (score := judgement.score) is not None:
-                threshold = None if attempt.unfamiliar else judgement.threshold
+                threshold = None if probe.unfamiliar else judgement.threshold
                 name = name_of(store, connection, person)
                 candidates.append(Candidate(name, Decision.at(score, threshold), score, threshold))
     return sorted(candidates, key=lambda each: (-each.score, each.name))[:top]

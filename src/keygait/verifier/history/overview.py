@@ -12,8 +12,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from keygait.model.decision import Decision
-from keygait.verifier.history import DAY_SECONDS, History
-from keygait.verifier.outcomes import iso_time
+from keygait.verifier.history.decisions import DAY_SECONDS, History
+from keygait.verifier.results import iso_time
 from keygait.verifier.store.database import run
 
 MOST_DECRYPTED = 10_000

@@ -13,10 +13,10 @@ from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
-from keygait.verifier.attempt import REPLAY, require_sample
-from keygait.verifier.enrolled import Enrolled
-from keygait.verifier.outcomes import Result, WatchResult
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.decide.probe import REPLAY, require_sample
+from keygait.verifier.decide.replay import Fingerprints
+from keygait.verifier.decide.trial import Enrolled
+from keygait.verifier.results import Result, WatchResult
 from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import Record
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Sample
 from keygait.verifier.errors import DamagedStoreError, IdempotencyConflictError, UnknownPersonError
-from keygait.verifier.outcomes import Enrolment, Result, WatchResult
+from keygait.verifier.results import Enrolment, Result, WatchResult
 from keygait.verifier.store.database import upsert
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.schema import tombstones

@@ -6,12 +6,14 @@ from typing import Any, cast
 
 from keygait.keystrokes.sample import DEVICES
 from keygait.scoring.stored import Exportable
-from keygait.verifier import answers, profiles, watches
+from keygait.verifier import idempotency
+from keygait.verifier.decide import watches
 from keygait.verifier.errors import DamagedStoreError
-from keygait.verifier.history import History
-from keygait.verifier.models import Models
-from keygait.verifier.outcomes import EnrolledSample, Person, ProfileSummary, iso_time
-from keygait.verifier.profiles import Profile
+from keygait.verifier.history.decisions import History
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.profiles.profiles import Profile
+from keygait.verifier.results import EnrolledSample, Person, ProfileSummary, iso_time
 from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import Record
 
@@ -68,7 +70,7 @@ def export(record: Record, name: str, models: Models) -> dict[str, Any]:
         "failed_at": record.failed_at and iso_time(record.failed_at),
         "fingerprints": fingerprints.count(record),
         "watches": watches.export(record),
-        "recent_answers": answers.export(record),
+        "recent_answers": idempotency.export(record),
         "history": [asdict(each) for each in History(record.store, None).of(record, None, None)],
         "enrolled": [asdict(each) for each in samples(record)],
         "profiles": [

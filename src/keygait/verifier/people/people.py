@@ -7,15 +7,15 @@ from typing import Any, Self
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.verifier import erasure, summaries
 from keygait.verifier.arguments import require_count, require_days
-from keygait.verifier.attempt import fingerprint_key
-from keygait.verifier.conversion import convert_profiles
+from keygait.verifier.decide.probe import fingerprint_key
 from keygait.verifier.errors import UnknownPersonError
-from keygait.verifier.history import DAY_SECONDS, History
-from keygait.verifier.models import Models
-from keygait.verifier.outcomes import EnrolledSample, Erasure, PastDecision, Person
-from keygait.verifier.overview import Overview, overview
+from keygait.verifier.history.decisions import DAY_SECONDS, History
+from keygait.verifier.history.overview import Overview, overview
+from keygait.verifier.people import erasure, summaries
+from keygait.verifier.profiles.models import Models
+from keygait.verifier.profiles.upgrade_v1 import convert_profiles
+from keygait.verifier.results import EnrolledSample, Erasure, PastDecision, Person
 from keygait.verifier.store import schema
 from keygait.verifier.store.database import run
 from keygait.verifier.store.location import Location
@@ -25,7 +25,7 @@ from keygait.verifier.store.sealed import Store
 _ERASED_AT_ONCE = 100
 
 
-class Roster:
+class People:
     """The people in the store at `url`. Thread-safe. `Verifier` describes the arguments."""
 
     _current_model: Model | None = None

@@ -1,6 +1,6 @@
 """What may explain a `no_match`, other than another typist."""
 
-from keygait.verifier.enrolled import Trial
+from keygait.verifier.decide.trial import Trial
 
 HINTS = {
     "little_enrolled": "little typing is enrolled",

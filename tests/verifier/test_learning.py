@@ -3,10 +3,10 @@ import pytest
 
 from examples.make_typists import type_text
 from keygait import Sample
-from keygait.verifier import updates
-from keygait.verifier.attempt import Part
-from keygait.verifier.enrolled import Trial
-from keygait.verifier.profiles import Profile
+from keygait.verifier.decide.probe import Part
+from keygait.verifier.decide.trial import Trial
+from keygait.verifier.enrol import learning
+from keygait.verifier.profiles.profiles import Profile
 from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -79,7 +79,7 @@ def test_what_was_learned_does_not_vouch_for_the_next_sample():
 
     def trusts(anchor):
         profile = Profile("physical", None, model.id, planted, anchor)
-        return updates.weigh(Trial(model, {None: profile}, {None: probe}, {}), updates.STREAK)[1]
+        return learning.weigh(Trial(model, {None: profile}, {None: probe}, {}), learning.STREAK)[1]
 
     assert trusts(planted)
     assert not trusts(own)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from keygait.verifier import UnknownPersonError
-from keygait.verifier.roster import Roster
+from keygait.verifier.people.people import People
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
@@ -28,7 +28,7 @@ def test_any_text_is_a_name_of_its_own(verifier):
 
 def test_an_export_holds_all_that_is_known(open_verifier, url):
     leave_every_trace(open_verifier(throttle=True), "ann")
-    with Roster(url) as roster:
+    with People(url) as roster:
         export = json.loads(json.dumps(roster.export("ann"), allow_nan=False))
     assert (export["name"], export["failures"]) == ("ann", 1)
     assert export["samples"] == {"physical": 5, "touch": 1}

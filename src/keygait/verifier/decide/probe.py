@@ -13,7 +13,7 @@ from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.scoring.scripted import has_fixed_delays
 from keygait.scoring.stored import Kept
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.decide.replay import Fingerprints
 from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
@@ -41,7 +41,7 @@ class Part:
         return float(min(gaps[len(gaps) // 2].round(), 1e9))
 
 
-class Attempt:
+class Probe:
     """`parts` are the usable parts, and `faults` say what is wrong with the others.
 
     With no usable part, `fault` is that of the longest. `unfamiliar` typing may be enrolled, but

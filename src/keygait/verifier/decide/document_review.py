@@ -5,11 +5,11 @@ from keygait.keystrokes.quality import MIN_KEYSTROKES, Fault
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
 from keygait.review import Report, review_enrolled
-from keygait.verifier.attempt import fingerprint_key, require_sample
-from keygait.verifier.enrolled import Enrolled
+from keygait.verifier.decide.probe import fingerprint_key, require_sample
+from keygait.verifier.decide.replay import Fingerprints
+from keygait.verifier.decide.trial import Enrolled
 from keygait.verifier.errors import UnknownPersonError
-from keygait.verifier.models import Models
-from keygait.verifier.replay import Fingerprints
+from keygait.verifier.profiles.models import Models
 from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import open_record
 from keygait.verifier.store.sealed import Store

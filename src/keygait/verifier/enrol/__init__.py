@@ -1,0 +1,1 @@
+"""How profiles grow: by enrolment, and by learning from matches."""

@@ -1,0 +1,1 @@
+"""List, describe, export and erase the people in a store."""
