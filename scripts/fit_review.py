@@ -1,7 +1,7 @@
 """Refit the two data files that the package keeps outside its bundles.
 
     python scripts/fit_review.py scripted > src/keygait/scoring/scripted.json
-    python scripts/fit_review.py released --model BUNDLE > src/keygait/review/released.json
+    python scripts/fit_review.py released --model BUNDLE > src/keygait/review/detect/released.json
 
 BUNDLE is the first release's bundled model. KEYGAIT_DATA names the folder of corpora.
 """
@@ -14,7 +14,7 @@ from keygait import load_model
 from keygait.research.corpora.table import read_sessions
 from keygait.research.training.review import with_review
 from keygait.research.training.scripted import fit_script_detector
-from keygait.review.documents import NAME, ReviewCalibration
+from keygait.review.detect.levels import NAME, ReviewCalibration
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("what", choices=["scripted", "released"])

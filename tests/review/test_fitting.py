@@ -3,8 +3,8 @@ import pytest
 import keygait
 from keygait import KeygaitError, Model
 from keygait.research.protocols.recording import without_keys
-from keygait.review.fitting import calibrate_review
-from keygait.review.verdicts import calibration_of
+from keygait.review.calibrate.fitting import calibrate_review
+from keygait.review.detect.verdicts import calibration_of
 from tests.typists import document, typing
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import keygait
 from examples.make_typists import OWNER, essay
 from keygait import Sample
-from keygait.review.timeline import LEFT, RIGHT, Axis
+from keygait.review.report.timeline import LEFT, RIGHT, Axis
 from tests.typists import typing
 
 KNOWN = typing(OWNER, 0, 1000)

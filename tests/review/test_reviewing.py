@@ -16,7 +16,7 @@ from examples.make_typists import GUEST, OWNER
 from keygait import KeygaitError, Model, Sample, Verifier
 from keygait.research.corpora.table import read_sessions
 from keygait.research.protocols.recording import presses_only, without_keys
-from keygait.review.copies import copied_from
+from keygait.review.detect.copies import copied_from
 from tests.typists import document, typing
 
 THIRD = 0
@@ -47,7 +47,7 @@ def joined(*samples):
     "imports",
     [
         "import keygait; review = keygait.review",
-        "import keygait.review.page; review = keygait.review",
+        "import keygait.review.report.page; review = keygait.review",
         "from keygait import Verifier, review",
         "from keygait.review import review",
     ],

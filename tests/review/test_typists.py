@@ -3,8 +3,8 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from keygait.review.documents import Settings, Tail
-from keygait.review.typists import cut
+from keygait.review.detect.levels import Settings, Tail
+from keygait.review.detect.typists import cut
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -75,7 +75,7 @@ def calibrate(
     fitted = fit.finished()
     if review and table:
         from keygait.research.corpora.table import read_sessions
-        from keygait.review.fitting import calibrate_review
+        from keygait.review.calibrate.fitting import calibrate_review
 
         kind = device or "physical"
         fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)

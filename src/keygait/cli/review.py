@@ -100,7 +100,7 @@ def review(
 
 
 def print_report(report: "Report") -> None:
-    from keygait.review import wording
+    from keygait.review.report import wording
 
     first, *others = wording.notes(report)
     print(f"{report.decision}{f' ({report.code})' if report.code else ''}: {first.title}.\n")

@@ -6,8 +6,9 @@ The package itself can be called, as its function `review`: `keygait.review(docu
 import sys
 from types import ModuleType
 
-from keygait.review.findings import Pasted, Pause, Span, Stretch
-from keygait.review.report import Report
+from keygait.review.detect.attribution import Span, Stretch
+from keygait.review.report.findings import Pasted, Pause
+from keygait.review.report.report import Report
 from keygait.review.reviewing import review, review_enrolled
 
 __all__ = ["Pasted", "Pause", "Report", "Span", "Stretch", "review", "review_enrolled"]

@@ -12,13 +12,13 @@ from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.model.model import Model, Template, load_model
-from keygait.review import events
-from keygait.review.copies import copied_from
-from keygait.review.documents import Settings
-from keygait.review.findings import Stretch
-from keygait.review.report import Report
-from keygait.review.verdicts import Examiner, Verdict, bundled_model
-from keygait.review.writing import Mask, Writing, runs
+from keygait.review.detect.attribution import Attribution, Basis, Span, Stretch
+from keygait.review.detect.copies import copied_from
+from keygait.review.detect.levels import Settings
+from keygait.review.detect.scripts import scripted_runs
+from keygait.review.detect.verdicts import Examiner, Verdict, bundled_model
+from keygait.review.detect.writing import Mask, Writing, runs
+from keygait.review.report.report import Report, make_report
 from keygait.scoring.scripted import has_fixed_delays
 from keygait.scoring.stored import Pooled
 
@@ -89,7 +89,7 @@ def review_enrolled(
         edges = [0, *writing.places[firsts * settings.piece_keystrokes].tolist(), len(document)]
         labels = each[[0, *firsts]].tolist()
 
-    scripts = events.scripted_runs(model, Writing.of(document))
+    scripts = scripted_runs(model, Writing.of(document))
     numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
     stretches = []
     for (start, end), label in zip(pairwise(edges), labels, strict=True):
@@ -98,7 +98,7 @@ def review_enrolled(
         scripted = any(min(end, b) - max(start, a) > (b - a) / 3 for a, b in scripts)
         stretches.append(
             Stretch(
-                **vars(events.span(document, start, end)),
+                **vars(Span.of(document, start, end)),
                 typist=numbers[label],
                 decision=Decision.INCONCLUSIVE if passes_a_copy else verdict.decision,
                 scripted=scripted or model.scripted(document[start:end]),
@@ -119,7 +119,7 @@ def review_enrolled(
             why.code, f"the keys come at fixed delays, as a script sends them; {why.message}"
         )
     calibration = model.bundle.calibrations.get(document.device)
-    return Report(
+    typists = Attribution(
         decision=decision,
         code=why.code if why else None,
         reason=why.message if why else None,
@@ -127,19 +127,19 @@ def review_enrolled(
         scripted=bool(scripts) or any(stretch.scripted for stretch in stretches),
         changes=edges[1:-1],
         stretches=stretches,
-        pastes=events.pastes(document),
-        pauses=events.pauses(document),
-        scripts=[events.span(document, *run) for run in scripts],
-        copies=[events.span(document, *run) for run in copies],
-        keystrokes=len(document),
+        scripts=[Span.of(document, *run) for run in scripts],
+        copies=[Span.of(document, *run) for run in copies],
         judged_keystrokes=0 if obstacle else len(writing),
         known_keystrokes=known.keystrokes if known else 0,
-        duration_ms=float(document.press[-1]),
         fmr=max(float(fmr), calibration.lowest_fmr if calibration else 0),
         false_flags=float(false_flags),
         model_id=model.id_for(document.device),
-        progress=events.progress(document),
+        strength=None,
+        compared_with=Basis(
+            known.keystrokes if known else 0, levels=None if obstacle else "bundle"
+        ),
     )
+    return make_report(document, typists)
 
 
 def _checked(document: object) -> Sample:

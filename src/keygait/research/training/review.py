@@ -3,7 +3,7 @@
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
 from keygait.research.protocols.trials import Population
-from keygait.review.fitting import calibrate_review
+from keygait.review.calibrate.fitting import calibrate_review
 
 _LONG_ESSAY = 2400
 

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keygait.model.model import Model
-from keygait.review.documents import Contrast, Settings
-from keygait.review.writing import Writing
+from keygait.review.detect.levels import Contrast, Settings
+from keygait.review.detect.writing import Writing
 from keygait.scoring.comparison import unit
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.scorer import Floats

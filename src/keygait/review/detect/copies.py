@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from keygait.keystrokes.sample import Sample
-from keygait.review.writing import Mask
+from keygait.review.detect.writing import Mask
 from keygait.scoring.scorer import Floats
 
 # No hand repeats this many gaps to within the tolerance, and a replay's timer does.

@@ -4,9 +4,12 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
-from keygait.review.findings import Findings
-from keygait.review.page import page
+from keygait.review.detect.attribution import Attribution
+from keygait.review.report import events
+from keygait.review.report.findings import Findings
+from keygait.review.report.page import page
 
 
 @dataclass(frozen=True)
@@ -28,3 +31,15 @@ class Report(Findings):
     def to_html(self, title: str | None = None) -> str:
         """One self-contained page for a teacher to read or print. `title` names the document."""
         return page(self, title)
+
+
+def make_report(document: Sample, typists: Attribution) -> Report:
+    """Join what was found about the typists with what else happened in the document."""
+    return Report(
+        **vars(typists),
+        pastes=events.pastes(document),
+        pauses=events.pauses(document),
+        keystrokes=len(document),
+        duration_ms=float(document.press[-1]),
+        progress=events.progress(document),
+    )

@@ -10,8 +10,8 @@ from keygait.keystrokes.familiarity import unfamiliar
 from keygait.keystrokes.features import SHORTEST_HOLD_MS
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.review.typists import Points, piece_points
-from keygait.review.writing import AUTO_REPEAT_MS, RECORDINGS, Recording, Writing
+from keygait.review.detect.typists import Points, piece_points
+from keygait.review.detect.writing import AUTO_REPEAT_MS, RECORDINGS, Recording, Writing
 from keygait.scoring.scorer import Floats
 
 Random = np.random.Generator

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from keygait.review.findings import Findings, Pasted
+from keygait.review.report.findings import Findings, Pasted
 
 LEFT, RIGHT = 52.0, 688.0
 # A night's break would otherwise squeeze all the typing into a sliver.

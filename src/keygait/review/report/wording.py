@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from keygait.model.decision import Decision
-from keygait.review.findings import Findings, Stretch
+from keygait.review.detect.attribution import Stretch
+from keygait.review.report.findings import Findings
 
 
 class Note(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from keygait.keystrokes.sample import Device
-from keygait.review.writing import Recording
+from keygait.review.detect.writing import Recording
 from keygait.scoring.scorer import Floats
 from keygait.scoring.stored import Document
 

@@ -18,9 +18,9 @@ from keygait.keystrokes.sample import Device
 from keygait.model.bundle import BundleError
 from keygait.model.decision import Decision
 from keygait.model.model import Model, load_model
-from keygait.review.documents import NAME, DeviceCalibration, ReviewCalibration
-from keygait.review.typists import Joins, Labels, Points, mismatch, piece_points
-from keygait.review.writing import Mask, Writing, recording_with
+from keygait.review.detect.levels import NAME, DeviceCalibration, ReviewCalibration
+from keygait.review.detect.typists import Joins, Labels, Points, mismatch, piece_points
+from keygait.review.detect.writing import Mask, Writing, recording_with
 from keygait.scoring.embedding import Embedding, pool
 from keygait.scoring.stored import Pooled
 

@@ -14,7 +14,8 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.review.documents import (
+from keygait.review.calibrate.essays import KNOWN, LENGTHS, Essay, Random
+from keygait.review.detect.levels import (
     EVIDENCE_TERMS,
     NAME,
     Contrast,
@@ -26,9 +27,8 @@ from keygait.review.documents import (
     Tails,
     evidence_terms,
 )
-from keygait.review.essays import KNOWN, LENGTHS, Essay, Random
-from keygait.review.typists import Joins, Points, mismatch
-from keygait.review.writing import RECORDINGS
+from keygait.review.detect.typists import Joins, Points, mismatch
+from keygait.review.detect.writing import RECORDINGS
 from keygait.scoring.comparison import unit
 from keygait.scoring.scorer import Floats
 

@@ -4,8 +4,8 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from keygait.review import timeline, wording
-from keygait.review.findings import Findings
+from keygait.review.report import timeline, wording
+from keygait.review.report.findings import Findings
 
 
 def page(report: Findings, title: str | None) -> str:
@@ -15,7 +15,7 @@ def page(report: Findings, title: str | None) -> str:
 @cache
 def _template() -> Template:
     pages = Environment(
-        loader=PackageLoader("keygait.review", ""),
+        loader=PackageLoader("keygait.review.report", ""),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,0 +1,1 @@
+"""Measure what honest documents look like, for a bundle to carry."""

@@ -1,0 +1,1 @@
+"""Who typed which keystrokes of a document."""

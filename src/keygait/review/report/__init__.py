@@ -1,0 +1,1 @@
+"""What a review hands on: its findings, in words and as pages."""
