@@ -92,9 +92,9 @@ def follow(enrolled: Enrolled, probe: Probe, trial: Trial, *, matched: bool, ada
         if enrolled.has_thresholds(enrolled.current, label)
         and _may_move(enrolled, part, relabelling=relabelling)
     ]
-    learning = [each for each in judged if adapt and not relabelling and learning.may_learn(each)]
-    learning = [each for each in learning if each.label not in moving]
-    if not (moving or learning):
+    learners = [each for each in judged if adapt and not relabelling and learning.may_learn(each)]
+    learners = [each for each in learners if each.label not in moving]
+    if not (moving or learners):
         return
     before = min(profile.streak for profile in judged)
     streak, trusted = learning.weigh(trial, before) if matched else (0, False)
@@ -106,7 +106,7 @@ def follow(enrolled: Enrolled, probe: Probe, trial: Trial, *, matched: bool, ada
         return
     for label in moving:
         _add(enrolled, label, [(probe, probe.parts[label])], to_earlier=False)
-    for profile in learning:
+    for profile in learners:
         entry = _entry(enrolled, profile, probe, probe.parts[profile.label])
         entries = learning.learn(
             profiles.load_entries(enrolled.record, profile), entry, profile.label
