@@ -21,3 +21,9 @@ def describe_problems(error: "ValidationError") -> str:
         ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
         for problem in error.errors()
     )
+
+
+class InvalidSampleError(KeygaitError):
+    """A sample's fields do not describe keystrokes."""
+
+    code = "invalid_sample"

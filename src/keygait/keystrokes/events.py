@@ -7,7 +7,7 @@ holds the two to the same results.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from statistics import median_high
 from typing import Any, Literal
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keygait.keystrokes import keycodes
+from keygait.keystrokes.injected import injected
 from keygait.keystrokes.keycodes import ALT_GRAPH, BACKSPACE, CAPS_LOCK, COMPOSING, META, UNKNOWN
 from keygait.keystrokes.quality import TOUCH_HOLD_MS, has_touch_holds
 from keygait.keystrokes.sample import Device, InvalidSampleError, Sample
@@ -104,6 +105,8 @@ def pair_events(events: Iterable[Event], device: Device | None = None) -> Sample
     strokes = [stroke for stroke in pairing.strokes if not stroke.dropped]
     if not strokes:
         raise InvalidSampleError("not enough typing: the events hold no key press")
+    press, release, codes = np.array([(s.press, s.release, s.key) for s in strokes], float).T
+    strokes = list(compress(strokes, ~injected(press, release, codes)))
     touch = _is_touch(strokes)
     return Sample(
         [stroke.press for stroke in strokes],

@@ -3,31 +3,26 @@
 import json
 from bisect import bisect
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from keygait.errors import KeygaitError
+from keygait.errors import InvalidSampleError as InvalidSampleError
+from keygait.keystrokes.edits import MAX_TIME, NOT_TYPED, Edit, parse_edits
+from keygait.keystrokes.injected import injected
+from keygait.keystrokes.sittings import DEVICES as DEVICES
+from keygait.keystrokes.sittings import Device as Device
+from keygait.keystrokes.sittings import Sitting, Start, parse_starts, split
 
-Device = Literal["physical", "touch"]
 Unit = Literal["s", "ms", "us", "100ns", "ns"]
 Column = Sequence[float | None] | NDArray[Any]
 
-DEVICES: tuple[Device, ...] = get_args(Device)
-FIELDS = ("press_ms", "release_ms", "keys", "device", "fixed_text", "pastes")
+FIELDS = ("press_ms", "release_ms", "keys", "device", "fixed_text", "pastes", "edits", "sittings")
 MAX_KEYSTROKES = 50_000
 MAX_LABELS = 16
 MAX_LABEL_LENGTH = 64
-# Above Unix time in nanoseconds, so that a wrong unit is named rather than called too large.
-_MAX_TIME = 1e20
 _NUMBER = (int, float, np.integer, np.floating)
-
-
-class InvalidSampleError(KeygaitError):
-    """A sample's fields do not describe keystrokes."""
-
-    code = "invalid_sample"
 
 
 class Paste(NamedTuple):
@@ -41,11 +36,16 @@ class Sample:
     """Keystrokes in milliseconds from any origin, in any order.
 
     `release_ms` and `keys` are optional, whole or per entry. A release before its press counts
-    as unknown. Keys are browser `keyCode`s; 0 and 229 mean unknown.
+    as unknown. Keys are browser `keyCode`s; 0 and 229 mean unknown. Keys that an input method
+    injects are not keystrokes, and are left out.
 
     `fixed_text` labels a text that the person types the same way each time: one label for the
-    whole sample, or one for each keystroke, with `None` for free typing. `pastes` holds a pair
-    `(at_ms, characters)` for each time that text arrived without being typed.
+    whole sample, or one for each keystroke, with `None` for free typing.
+
+    A document may have `edits`, one for each change to its text, and then needs no keystrokes.
+    `pastes` holds a pair `(at_ms, characters)` for each time that text arrived without being
+    typed, and follows from the edits unless it is given. `sittings` holds the `at_ms` and `device`
+    of each sitting's start.
 
     The read-only arrays `press`, `release` and `codes` hold the keystrokes in press order, timed
     from the first press, with NaN for an unknown release and 0 for a key given as `None`.
@@ -55,7 +55,7 @@ class Sample:
     ([0.0, 140.0], [80.0, None])
     """
 
-    __slots__ = ("codes", "device", "fixed_text", "pastes", "press", "release")
+    __slots__ = ("codes", "device", "edits", "fixed_text", "pastes", "press", "release", "sittings")
 
     press: NDArray[np.float64]
     release: NDArray[np.float64]
@@ -63,6 +63,8 @@ class Sample:
     device: Device
     fixed_text: str | tuple[str | None, ...] | None
     pastes: tuple[Paste, ...]
+    edits: tuple[Edit, ...]
+    sittings: tuple[Start, ...]
 
     def __init__(
         self,
@@ -72,15 +74,18 @@ class Sample:
         device: Device = "physical",
         fixed_text: str | Sequence[str | None] | None = None,
         pastes: Sequence[Sequence[float] | Mapping[str, float]] | None = None,
+        edits: Sequence[Edit | Mapping[str, Any]] | None = None,
+        sittings: Sequence[Start | Mapping[str, Any]] | None = None,
         **unknown: object,
     ) -> None:
         _refuse_unknown_fields(unknown)
         if not isinstance(device, str) or device not in DEVICES:
             raise InvalidSampleError("device must be 'physical' or 'touch'")
-        if press_ms is None:
+        changes = [] if edits is None else parse_edits(edits)
+        if press_ms is None and not changes:
             raise InvalidSampleError("press_ms is required")
-        press = _numbers("press_ms", press_ms)
-        if not len(press):
+        press = _numbers("press_ms", () if press_ms is None else press_ms)
+        if not len(press) and not changes:
             raise InvalidSampleError("press_ms is empty: a sample needs at least one keystroke")
         if np.isnan(press).any():
             raise InvalidSampleError("press_ms must have a time for every keystroke")
@@ -88,15 +93,19 @@ class Sample:
         codes = _key_codes(_optional_numbers("keys", keys, len(press)))
 
         # Rounding to microseconds removes the float error that a distant origin leaves.
-        origin = press.min()
+        origin = float(press.min()) if len(press) else changes[0].at_ms
         press, release = (press - origin).round(3), (release - origin).round(3)
         release[release < press] = np.nan
         # Ties are broken by content, so the order of the rows never changes a score.
         order = np.lexsort((codes, release, press))
+        order = order[~injected(press[order], release[order], codes[order])]
         self.press, self.release, self.codes = press[order], release[order], codes[order]
         self.device = device
-        self.fixed_text = _labels(fixed_text, order)
-        self.pastes = () if pastes is None else _pastes(pastes, origin)
+        self.fixed_text = _labels(fixed_text, len(press), order)
+        self.edits = tuple(edit._replace(at_ms=round(edit.at_ms - origin, 3)) for edit in changes)
+        self.pastes = _not_typed(self.edits) if pastes is None else _pastes(pastes, origin)
+        starts = () if sittings is None else parse_starts(sittings)
+        self.sittings = tuple(Start(round(at - origin, 3), kind) for at, kind in starts)
         for array in (self.press, self.release, self.codes):
             array.flags.writeable = False
 
@@ -109,10 +118,12 @@ class Sample:
         device: Device = "physical",
         fixed_text: str | Sequence[str | None] | None = None,
         pastes: Sequence[Sequence[float]] | None = None,
+        edits: Sequence[Edit] | None = None,
+        sittings: Sequence[Start] | None = None,
     ) -> Self:
         """Build a sample from arrays in which NaN marks an unknown release."""
-        release = np.where(np.isnan(release), np.float64(-_MAX_TIME), release)
-        return cls(press, release, codes, device, fixed_text, pastes)
+        release = np.where(np.isnan(release), np.float64(-MAX_TIME), release)
+        return cls(press, release, codes, device, fixed_text, pastes, edits, sittings)
 
     @classmethod
     def from_dict(cls, fields: object) -> Self:
@@ -128,12 +139,16 @@ class Sample:
         return cls.from_dict(parse_json(text))
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON form, as plain lists. `fixed_text` and `pastes` are left out when empty."""
+        """The JSON form, as plain lists. Fields that would add nothing are left out."""
         fields = {field: getattr(self, field) for field in FIELDS[:4]}
         if labels := self.fixed_text:
             fields["fixed_text"] = labels if isinstance(labels, str) else list(labels)
-        if self.pastes:
+        if self.pastes != _not_typed(self.edits):
             fields["pastes"] = [list(paste) for paste in self.pastes]
+        if self.edits:
+            fields["edits"] = [edit.to_dict() for edit in self.edits]
+        if self.sittings:
+            fields["sittings"] = [start._asdict() for start in self.sittings]
         return fields
 
     def to_json(self) -> str:
@@ -166,11 +181,17 @@ class Sample:
             label: self._part(labels == label, label) for label in dict.fromkeys(self.fixed_text)
         }
 
+    def by_sitting(self) -> list[Sitting]:
+        """The sittings in order. A silence of half an hour starts one too."""
+        # Given text is there before the writer is.
+        times = [edit.at_ms for edit in self.edits if edit.origin != "given"]
+        return split(self.press, times, self.sittings, self.device) if times or len(self) else []
+
     def __len__(self) -> int:
         return len(self.press)
 
     def __getitem__(self, keystrokes: slice) -> Self:
-        """A run of the keystrokes, as a sample of its own.
+        """A run of the keystrokes, as a sample of its own, without edits or sittings.
 
         A paste goes with the keystroke before it, or with the first if it came before them all.
         """
@@ -192,7 +213,7 @@ class Sample:
         part.press = (press - press[0]).round(3)
         part.release = (self.release[keystrokes] - press[0]).round(3)
         part.codes, part.device = self.codes[keystrokes], self.device
-        part.fixed_text, part.pastes = label, ()
+        part.fixed_text, part.pastes, part.edits, part.sittings = label, (), (), ()
         for array in (part.press, part.release, part.codes):
             array.flags.writeable = False
         return part
@@ -248,7 +269,7 @@ def _numbers(field: str, values: object) -> NDArray[np.float64]:
         numbers = np.array(values, dtype=np.float64)
     except OverflowError:
         raise InvalidSampleError(f"{field} holds a number that is too large") from None
-    if np.count_nonzero(np.abs(numbers) <= _MAX_TIME) + missing < len(numbers):
+    if np.count_nonzero(np.abs(numbers) <= MAX_TIME) + missing < len(numbers):
         raise InvalidSampleError(f"{field} holds NaN, an infinity or a number that is too large")
     return numbers
 
@@ -270,7 +291,9 @@ def _key_codes(keys: NDArray[np.float64]) -> NDArray[np.uint8]:
     return codes
 
 
-def _labels(given: object, order: NDArray[np.intp]) -> str | tuple[str | None, ...] | None:
+def _labels(
+    given: object, count: int, order: NDArray[np.intp]
+) -> str | tuple[str | None, ...] | None:
     """One label where all keystrokes share it, or else one for each in press order."""
     if given is None:
         return None
@@ -280,10 +303,10 @@ def _labels(given: object, order: NDArray[np.intp]) -> str | tuple[str | None, .
             f"fixed_text must be a label of 1 to {MAX_LABEL_LENGTH} printable characters, such as "
             "'password', or a list with a label or null for each keystroke"
         )
-    if not isinstance(given, str) and len(labels) != len(order):
-        raise InvalidSampleError(
-            f"fixed_text has {len(labels)} entries but press_ms has {len(order)}"
-        )
+    if not isinstance(given, str) and len(labels) != count:
+        raise InvalidSampleError(f"fixed_text has {len(labels)} entries but press_ms has {count}")
+    if not len(labels):
+        return None
     if len(distinct := set(labels)) == 1:
         return labels[0] and str(labels[0])
     if len(distinct - {None}) > MAX_LABELS:
@@ -295,6 +318,11 @@ def _is_label(label: object) -> bool:
     if isinstance(label, str):
         return 0 < len(label) <= MAX_LABEL_LENGTH and label.isprintable()
     return label is None
+
+
+def _not_typed(edits: Sequence[Edit]) -> tuple[Paste, ...]:
+    arrivals = (edit for edit in edits if edit.origin in NOT_TYPED and edit.inserted)
+    return tuple(sorted(Paste(edit.at_ms, edit.inserted) for edit in arrivals))
 
 
 def _pastes(given: object, origin: float) -> tuple[Paste, ...]:
