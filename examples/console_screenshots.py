@@ -5,15 +5,15 @@ from pathlib import Path
 from examples.drive_browser import chromium, serving
 from keygait import Verifier
 from keygait.service.app import create_app
-from keygait.service.console import traffic
+from keygait.service.console import simulation
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
-PAGES = {"console": "", "console-person": f"/person?name={traffic.name_of(traffic.ATTACKED)}"}
+PAGES = {"console": "", "console-person": f"/person?name={simulation.name_of(simulation.ATTACKED)}"}
 
 if __name__ == "__main__":
-    clock = traffic.Clock()
+    clock = simulation.Clock()
     with Verifier("sqlite://", throttle=True, history_days=90, clock=clock) as verifier:
-        traffic.simulate(verifier, clock, people=90)
+        simulation.simulate(verifier, clock, people=90)
         with serving(create_app(verifier, "key", simulated=True)) as url, chromium() as browser:
             page = browser.new_page(
                 viewport={"width": 1240, "height": 940},

@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from examples.drive_browser import Keyboard, serving
 from keygait import Verifier
 from keygait.service.app import create_app
-from keygait.service.console import session, traffic
+from keygait.service.console import session, simulation
 from keygait.verifier import UnknownPersonError
 from tests.service.clients import API_KEY, AUTHORIZED
 from tests.stores import OWNER, STRANGER, enrolment
@@ -164,9 +164,9 @@ def test_an_operator_unlocks_and_erases_by_keyboard_and_the_name_stays_text(page
 
 
 def test_simulated_traffic_fills_every_page_and_is_labelled(page):
-    clock = traffic.Clock()
+    clock = simulation.Clock()
     with Verifier("sqlite://", toy_model(), history_days=90, clock=clock) as verifier:
-        traffic.simulate(verifier, clock, people=6)
+        simulation.simulate(verifier, clock, people=6)
         with opened(page, create_app(verifier, API_KEY, simulated=True), "/console"):
             enter_key(page)
             assert page.locator(".chart").first.locator("rect").count() > 20

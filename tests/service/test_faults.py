@@ -123,6 +123,17 @@ def test_workers_free_the_port_when_their_parent_is_killed(url, tmp_path):
         pytest.fail("the port is still held")
 
 
+@only_sqlite
+def test_a_killed_service_leaves_no_metrics_folder(url, tmp_path):
+    with served(url, tmp_path, "--workers", "2", TMPDIR=str(tmp_path)):
+        (folder,) = tmp_path.glob("keygait-metrics-*")
+    for _ in range(600):
+        if not folder.exists():
+            return
+        time.sleep(0.1)
+    pytest.fail("the folder is still there")
+
+
 def assert_unavailable(client):
     for answer in (client.get("/healthz"), post(client, "ann/verify", typing(OWNER, 10))):
         assert (answer.status_code, answer.json()["code"]) == (503, "store_unavailable")

@@ -180,6 +180,18 @@ def test_metrics_count_decisions_and_carry_no_names(client):
     assert "telling" not in text
 
 
+def test_metrics_come_in_the_format_that_every_scraper_reads_and_refusals_in_json(client):
+    answer = client.get("/metrics", headers={"Accept": "text/plain;version=0.0.4"})
+    assert answer.headers["content-type"].startswith("text/plain; version=0.0.4")
+    described = operations(client)["get", "/metrics"]["responses"]
+    types = {status: list(each["content"]) for status, each in described.items()}
+    assert types == {
+        "200": ["text/plain"],
+        "401": ["application/json"],
+        "403": ["application/json"],
+    }
+
+
 def test_a_route_that_can_change_anything_refuses_what_it_does_not_know(client, url):
     before = contents(url)
     writing = [(method, path) for method, path in operations(client) if method != "get"]

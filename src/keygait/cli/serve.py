@@ -1,6 +1,5 @@
 """Run the service and the try-it page."""
 
-from contextlib import suppress
 from typing import Annotated, Literal
 
 import typer
@@ -8,8 +7,6 @@ import typer
 from keygait.cli.options import Adapt, Bundle, Database, Fmr, HistoryDays, KeyFile, Shadow, Throttle
 
 commands = typer.Typer()
-
-_LOOPBACK = "127.0.0.1"
 
 
 @commands.command()
@@ -44,7 +41,9 @@ def serve(
     ] = None,
 ) -> None:
     """Run the HTTP service. Its bearer key is KEYGAIT_API_KEY, or one that it makes."""
-    from keygait.service import logs, server
+    from keygait.service.api_keys import find_keys
+    from keygait.service.app import open_app
+    from keygait.service.web import logs, server
     from keygait.settings import DecisionSettings, ServiceSettings
 
     settings = ServiceSettings.read(host=host, port=port, workers=workers, log_format=log_format)
@@ -56,13 +55,16 @@ def serve(
         history_days=history_days,
         shadow=shadow,
     )
-    keys, file = server.find_keys(settings)
+    keys, file = find_keys(settings)
     if file:
         notice = f"KEYGAIT_API_KEY is not set, so the API key is the one in {file}"
         print(logs.line(notice, settings.log_format), flush=True)
     store = {"url": db, "model": model, "key_file": key_file}
     verifier = store | deciding.model_dump(exclude={"fmr"})
-    server.serve(server.Plan(verifier, keys | {"fmr": deciding.fmr}), settings)
+    app = keys | {"fmr": deciding.fmr}
+    server.serve(
+        open_app, {"verifier": verifier, "app": app, "workers": settings.workers}, settings
+    )
 
 
 @commands.command("try")
@@ -72,18 +74,11 @@ def try_it(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Try your own typing on a local page. Nothing is kept."""
-    import threading
-    import webbrowser
-
-    from keygait.service import server
     from keygait.service.try_it import create_page
+    from keygait.service.web import server
     from keygait.verifier import Verifier
 
-    with Verifier("sqlite://", model) as verifier, server.listen(_LOOPBACK, port) as listener:
-        url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
+    with Verifier("sqlite://", model) as verifier, server.listen(server.LOOPBACK, port) as listener:
+        url = server.address(listener)
         print(f"The page is at {url}\nNothing is kept. Press Ctrl+C to stop.", flush=True)
-        if browser:
-            # Some browsers do not return until they are closed.
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            server.run_one(create_page(verifier), listener)
+        server.serve_quietly(create_page(verifier), listener, url if browser else None)

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 from keygait.keystrokes.sample import Sample
-from keygait.service.access import Keys
-from keygait.service.lanes import Answer, Lane
-from keygait.service.monitoring import Monitor
-from keygait.service.problems import BusyError
+from keygait.service.api_keys import ApiKeys
+from keygait.service.metrics import Metrics
 from keygait.service.thresholds import describe_thresholds
+from keygait.service.web.problems import BusyError
+from keygait.service.worker_pools import Answer, WorkerPool
 from keygait.verifier import Enrolment, Result, Verifier, WatchResult
 from keygait.verifier.store.database import CONNECTIONS
 
@@ -27,16 +27,16 @@ Outcome = TypeVar("Outcome", bound=Enrolment | Result | WatchResult)
 class Backend:
     """The verifier, the threads that call it, the API keys, the default FMR and the metrics."""
 
-    def __init__(self, verifier: Verifier, keys: Keys, fmr: float) -> None:
+    def __init__(self, verifier: Verifier, keys: ApiKeys, fmr: float) -> None:
         self.verifier, self.keys, self.fmr = verifier, keys, fmr
-        self.monitor, self.thresholds = Monitor(), describe_thresholds(verifier.model)
+        self.metrics, self.thresholds = Metrics(), describe_thresholds(verifier.model)
         # There is a connection for each thread, so no kind of call waits for another kind.
         # SQLite takes one writer at a time, and more threads would only fight for the interpreter.
         deciding = 1 if verifier._store.database.is_sqlite else CONNECTIONS - _ADMIN_THREADS - 2
-        self._decisions = Lane(deciding, "decisions")
-        self._admin = Lane(_ADMIN_THREADS, "admin")
-        self._long = Lane(1, "long")
-        self._health = Lane(1, "health")
+        self._decisions = WorkerPool(deciding, "decisions")
+        self._admin = WorkerPool(_ADMIN_THREADS, "admin")
+        self._long = WorkerPool(1, "long")
+        self._health = WorkerPool(1, "health")
         self._long_turn, self._long_calls = asyncio.Lock(), 0
 
     async def run(self, call: Callable[..., Answer], *arguments: Any, **options: Any) -> Answer:
@@ -54,7 +54,7 @@ class Backend:
             outcome = await self.run_long(call)
         else:
             outcome = await self._decisions.run(REQUEST_SECONDS, call)
-        self.monitor.count(sample.device, outcome)
+        self.metrics.count(sample.device, outcome)
         return outcome
 
     async def check(self) -> None:

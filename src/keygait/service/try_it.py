@@ -16,9 +16,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed, unfamiliar
 from keygait.keystrokes.sample import Sample
-from keygait.service import operations
-from keygait.service.problems import NO_TELEMETRY, explain_errors
-from keygait.service.requests import read_sample
+from keygait.service.api import operations
+from keygait.service.web.problems import new_app
+from keygait.service.web.requests import read_sample
 from keygait.verifier import Candidate, Enrolment, Result, Verifier, WatchResult
 from keygait.verifier.errors import UnusableSampleError
 
@@ -41,8 +41,7 @@ class RestartedError(KeygaitError):
 
 def create_page(verifier: Verifier) -> FastAPI:
     """The page, as an application of its own."""
-    app = FastAPI(openapi_url=None, telemetry=NO_TELEMETRY)
-    explain_errors(app)
+    app = new_app(openapi_url=None)
     app.middleware("http")(_own_page_only)
     # A site that points its own name at loopback would otherwise count as the page.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 from fastapi import Request, Response
 
-from keygait.service.access import ForbiddenError, Keys, Role, UnauthorizedError, bearer_key
+from keygait.service.api_keys import ApiKeys, Role, bearer_key
+from keygait.service.web.problems import ForbiddenError, UnauthorizedError
 
 COOKIE = "keygait_console"
 SESSION_SECONDS = 8 * 3600
@@ -28,7 +29,7 @@ class Session:
             raise ForbiddenError("this form is out of date, or is not the console's: reload it")
 
 
-def find_session(request: Request, keys: Keys) -> Session:
+def find_session(request: Request, keys: ApiKeys) -> Session:
     """The session of the cookie, or of a bearer key such as a single sign-on proxy adds."""
     claim, _, signature = request.cookies.get(COOKIE, "").rpartition(".")
     for secret in keys.hashes(Role.ADMIN):
@@ -40,7 +41,7 @@ def find_session(request: Request, keys: Keys) -> Session:
     return Session(_sign(keys.require(Role.ADMIN, key), "form", ""))
 
 
-def start_session(request: Request, response: Response, keys: Keys, key: str) -> None:
+def start_session(request: Request, response: Response, keys: ApiKeys, key: str) -> None:
     secret = keys.require(Role.ADMIN, key.encode())
     claim = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
     _set_cookie(request, response, f"{claim}.{_sign(secret, 'session', claim)}", SESSION_SECONDS)

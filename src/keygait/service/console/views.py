@@ -14,7 +14,7 @@ from keygait.service.console import charts
 from keygait.service.console.audits import Audits
 from keygait.service.console.session import end_session, start_session
 from keygait.service.console.visit import Visit, route, routes
-from keygait.service.pages import HEADERS
+from keygait.service.web.pages import HEADERS
 from keygait.verifier import OUTCOMES, UnknownPersonError
 from keygait.verifier.decide.throttle import FREE_FAILURES, MOST_FAILURES
 

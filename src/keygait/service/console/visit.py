@@ -9,13 +9,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from keygait.errors import KeygaitError
-from keygait.service.access import ForbiddenError, UnauthorizedError
 from keygait.service.backend import Backend
 from keygait.service.console.charts import DECISIONS
 from keygait.service.console.session import Session, find_session, refuse_other_sites
-from keygait.service.pages import HEADERS, render, way_up
-from keygait.service.problems import explain
-from keygait.service.requests import read_body, read_query
+from keygait.service.web.pages import HEADERS, render, way_up
+from keygait.service.web.problems import ForbiddenError, UnauthorizedError, explain
+from keygait.service.web.requests import read_body, read_query
 from keygait.verifier import HINTS
 
 _MOST_FORM_BYTES = 4096

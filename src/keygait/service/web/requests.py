@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import MAX_KEYSTROKES, InvalidSampleError, Sample
-from keygait.service.problems import BodyTooLargeError
+from keygait.service.web.problems import BodyTooLargeError
 
 # Room for the longest sample, with Unix times to the microsecond.
 MAX_BODY_BYTES = 4 * 2**20

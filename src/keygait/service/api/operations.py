@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse, PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST
+from fastapi.responses import FileResponse
 
+from keygait.service.api.keyed_routes import ReadMetrics, keyed_router
 from keygait.service.backend import Backend
-from keygait.service.problems import refusals
-from keygait.service.routing import ReadMetrics, keyed_router
+from keygait.service.metrics import FORMAT
 from keygait.service.thresholds import Thresholds
+from keygait.service.web.problems import refusals
 
-_RECORDER = Path(__file__).parent / "static" / "recorder.js"
+_RECORDER = Path(__file__).parents[1] / "static" / "recorder.js"
 
 keyed = keyed_router(tags=["operations"])
 routes = APIRouter(tags=["operations"])
@@ -58,10 +58,14 @@ async def alive() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@keyed.get("/metrics", response_class=PlainTextResponse, responses=refusals(401, 403))
+@keyed.get(
+    "/metrics",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}} | refusals(401, 403),
+)
 async def metrics(backend: ReadMetrics) -> Response:
     """Counts and latencies in Prometheus's format, with no names."""
-    return Response(await asyncio.to_thread(backend.monitor.report), media_type=CONTENT_TYPE_LATEST)
+    return Response(await asyncio.to_thread(backend.metrics.report), media_type=FORMAT)
 
 
 @recorder.get(

@@ -16,9 +16,9 @@ from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter, ValidationError, create_model
 
 from keygait.errors import KeygaitError, describe_problems
-from keygait.service.access import Role, bearer_key
+from keygait.service.api_keys import Role, bearer_key
 from keygait.service.backend import Backend
-from keygait.service.requests import read_body, read_query
+from keygait.service.web.requests import read_body, read_query
 
 _bearer = HTTPBearer(description="An API key with the role that the route names.")
 
@@ -35,6 +35,8 @@ class _KeyedRoute(APIRoute):
         signature = inspect.signature(self.endpoint)
         declared = dict(signature.parameters)
         role = Role(get_args(declared.pop("backend").annotation)[1].scopes[0])
+        # Older versions of FastAPI leave a bearer key's scopes out of the description.
+        self.openapi_extra = {**(self.openapi_extra or {}), "x-role": role}
         reads_body = declared.pop("request", None) is not None
         places = {name: get_args(each.annotation)[-1] for name, each in declared.items()}
         queries = [name for name, place in places.items() if isinstance(place, params.Query)]

@@ -1,10 +1,16 @@
 """API keys, and what each may do."""
 
 import hashlib
+import secrets
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from pathlib import Path
+from typing import Any
 
 from keygait.errors import KeygaitError
+from keygait.service.web.problems import ForbiddenError, UnauthorizedError
+from keygait.settings import ServiceSettings
+from keygait.verifier.store.private_files import data_folder, write_private
 
 
 class Role(StrEnum):
@@ -15,15 +21,7 @@ class Role(StrEnum):
     METRICS = "metrics"
 
 
-class UnauthorizedError(KeygaitError):
-    code = "unauthorized"
-
-
-class ForbiddenError(KeygaitError):
-    code = "forbidden"
-
-
-class Keys:
+class ApiKeys:
     """The valid keys. `api_key` has every role; `by_role` lists any number of keys for each.
 
     Only hashes are kept and compared, so the time of a look-up says nothing about a key.
@@ -50,6 +48,23 @@ class Keys:
 
     def hashes(self, role: Role) -> frozenset[bytes]:
         return frozenset(self._hashes[role])
+
+
+def find_keys(settings: ServiceSettings) -> tuple[dict[str, Any], Path | None]:
+    """`create_app`'s keys. If none is set, one is kept in a file, which is returned too."""
+    by_role = {
+        Role.DECIDE: settings.decide_keys,
+        Role.ADMIN: settings.admin_keys,
+        Role.METRICS: settings.metrics_keys,
+    }
+    if (key := settings.api_key.strip()) or any(by_role.values()):
+        return {"api_key": key or None, "keys": by_role}, None
+    file = data_folder() / "api.key"
+    if not file.exists():
+        write_private(file, secrets.token_hex(32) + "\n")
+    if not (key := file.read_text("utf-8").strip()):
+        raise KeygaitError(f"{file} is empty: delete it, or set KEYGAIT_API_KEY")
+    return {"api_key": key}, file
 
 
 def bearer_key(authorization: str) -> bytes:

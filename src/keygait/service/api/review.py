@@ -6,10 +6,10 @@ from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from keygait.review import Report
-from keygait.service.problems import refusals
-from keygait.service.requests import read_sample
-from keygait.service.routing import Decide, keyed_router
-from keygait.service.shapes import SAMPLE_BODY, Fmr, Name
+from keygait.service.api.keyed_routes import Decide, keyed_router
+from keygait.service.api.shapes import SAMPLE_BODY, Fmr, Name
+from keygait.service.web.problems import refusals
+from keygait.service.web.requests import read_sample
 
 routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
 

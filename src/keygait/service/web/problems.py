@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -12,7 +12,6 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
-from keygait.service.access import ForbiddenError, UnauthorizedError
 from keygait.verifier.errors import (
     IdempotencyConflictError,
     StoreError,
@@ -24,7 +23,7 @@ from keygait.verifier.errors import (
 _log = logging.getLogger("keygait")
 
 # FastAPI would hand paths, which hold names, to any global OpenTelemetry provider.
-NO_TELEMETRY: Any = dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False)
+_NO_TELEMETRY: Any = dict.fromkeys(["tracing", "metrics", "logs", "auto_configure"], False)
 
 
 @dataclass(frozen=True)
@@ -35,29 +34,38 @@ class Problem:
     message: str
 
 
-class BusyError(KeygaitError):
-    code = "busy"
+class HttpError(KeygaitError):
+    """A refusal that names its own status."""
+
+    status: ClassVar[int]
 
 
-class UnconfirmedError(KeygaitError):
-    code = "commit_unconfirmed"
+class UnauthorizedError(HttpError):
+    status, code = 401, "unauthorized"
 
 
-class BodyTooLargeError(KeygaitError):
-    code = "body_too_large"
+class ForbiddenError(HttpError):
+    status, code = 403, "forbidden"
+
+
+class BodyTooLargeError(HttpError):
+    status, code = 413, "body_too_large"
+
+
+class BusyError(HttpError):
+    status, code = 503, "busy"
+
+
+class UnconfirmedError(HttpError):
+    status, code = 503, "commit_unconfirmed"
 
 
 _STATUSES = {
-    UnauthorizedError: 401,
-    ForbiddenError: 403,
     UnknownPersonError: 404,
     UnknownDecisionError: 404,
     IdempotencyConflictError: 409,
-    BodyTooLargeError: 413,
     ThrottledError: 429,
     StoreError: 503,
-    BusyError: 503,
-    UnconfirmedError: 503,
     KeygaitError: 422,
 }
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
@@ -86,6 +94,8 @@ def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
 def explain(error: KeygaitError) -> tuple[int, Problem, dict[str, str]]:
     """The status, the body and the headers that answer an error."""
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    if isinstance(error, HttpError):
+        status = error.status
     message, headers = str(error), {}
     if isinstance(error, ThrottledError):
         headers["Retry-After"] = str(error.retry_after)
@@ -100,8 +110,10 @@ def explain(error: KeygaitError) -> tuple[int, Problem, dict[str, str]]:
     return status, Problem(error.code, message), headers
 
 
-def explain_errors(app: FastAPI) -> None:
-    """Answer every refusal with a `Problem`."""
+def new_app(**options: Any) -> FastAPI:
+    """A FastAPI application that answers every refusal with a `Problem`, and traces nothing."""
+    # FastAPI's own pages would load scripts from another site.
+    app = FastAPI(docs_url=None, redoc_url=None, telemetry=_NO_TELEMETRY, **options)
 
     @app.exception_handler(KeygaitError)
     async def refused(_: Request, error: KeygaitError) -> JSONResponse:
@@ -116,6 +128,8 @@ def explain_errors(app: FastAPI) -> None:
     async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
         code = _ROUTING_CODES.get(error.status_code, KeygaitError.code)
         return _answer(error.status_code, Problem(code, error.detail), dict(error.headers or {}))
+
+    return app
 
 
 def explain_stop(app: ASGIApp) -> ASGIApp:

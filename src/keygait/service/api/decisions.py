@@ -6,10 +6,8 @@ from typing import Annotated
 
 from fastapi import Query, Request
 
-from keygait.service.problems import refusals
-from keygait.service.requests import read_sample
-from keygait.service.routing import Decide, keyed_router
-from keygait.service.shapes import (
+from keygait.service.api.keyed_routes import Decide, keyed_router
+from keygait.service.api.shapes import (
     SAMPLE_BODY,
     AutoEnrolment,
     AutoResult,
@@ -22,6 +20,8 @@ from keygait.service.shapes import (
     WatchId,
     examples,
 )
+from keygait.service.web.problems import refusals
+from keygait.service.web.requests import read_sample
 from keygait.verifier import Candidate, Enrolment, PastDecision, Result, WatchResult
 
 routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
@@ -132,7 +132,7 @@ async def report_outcome(
 ) -> PastDecision:
     """Say what happened after a decision, such as a passed second factor."""
     reported = await backend.run(backend.verifier.report, name, id, outcome)
-    backend.monitor.count_outcome(reported)
+    backend.metrics.count_outcome(reported)
     return reported
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from keygait.service.problems import UnconfirmedError
+from keygait.service.web.problems import UnconfirmedError
 from keygait.verifier import Deadline, StoreError
 
 _COMMIT_SECONDS = 10
@@ -16,7 +16,7 @@ _TICK_SECONDS = 0.025
 Answer = TypeVar("Answer")
 
 
-class Lane:
+class WorkerPool:
     """A queue of calls, and the threads that work through it.
 
     Answers go back when the queue is empty, or else at the next tick. Under load, the event loop

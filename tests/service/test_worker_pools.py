@@ -4,17 +4,17 @@ from functools import partial
 
 import pytest
 
-from keygait.service import lanes
+from keygait.service import worker_pools
 
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_every_call_gets_its_own_answer_or_error_with_no_tick(monkeypatch, threads):
     async def divide():
-        calls = (lane.run(3600, partial(divmod, 100, number)) for number in range(200))
+        calls = (pool.run(3600, partial(divmod, 100, number)) for number in range(200))
         return await asyncio.wait_for(asyncio.gather(*calls, return_exceptions=True), 60)
 
-    monkeypatch.setattr(lanes, "_TICK_SECONDS", 3600)
-    lane = lanes.Lane(threads, "test")
+    monkeypatch.setattr(worker_pools, "_TICK_SECONDS", 3600)
+    pool = worker_pools.WorkerPool(threads, "test")
     error, *answers = asyncio.run(divide())
     assert isinstance(error, ZeroDivisionError)
     assert answers == [divmod(100, number) for number in range(1, 200)]
@@ -23,7 +23,7 @@ def test_every_call_gets_its_own_answer_or_error_with_no_tick(monkeypatch, threa
 def test_an_answer_does_not_wait_for_a_later_call_that_hangs():
     async def race():
         calls = [both_queued.wait, thawed.wait]
-        first, second = (asyncio.create_task(lane.run(3600, call)) for call in calls)
+        first, second = (asyncio.create_task(pool.run(3600, call)) for call in calls)
         await asyncio.sleep(0.01)
         both_queued.set()
         try:
@@ -32,5 +32,9 @@ def test_an_answer_does_not_wait_for_a_later_call_that_hangs():
         finally:
             thawed.set()
 
-    lane, both_queued, thawed = lanes.Lane(1, "test"), threading.Event(), threading.Event()
+    pool, both_queued, thawed = (
+        worker_pools.WorkerPool(1, "test"),
+        threading.Event(),
+        threading.Event(),
+    )
     asyncio.run(race())

@@ -5,7 +5,7 @@ import json
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from keygait.service.pages import render
+from keygait.service.web.pages import render
 
 routes = APIRouter(include_in_schema=False)
 

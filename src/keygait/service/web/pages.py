@@ -1,16 +1,17 @@
-"""Render the service's HTML pages. They load nothing from another host."""
+"""Render HTML pages. They load nothing from another host."""
 
 import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from unicodedata import category
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-ASSETS = Path(__file__).parent / "assets"
+ASSETS = Path(__file__).parents[1] / "assets"
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -19,11 +20,29 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# Persian, Indic scripts and emoji are spelt with these. Beside a Latin letter they only hide.
+_JOINER = re.compile(r"(?<=[^\x00-\u024f])[\u200c\u200d]")
 
 
-def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    page = _templates.get_template(template).render(values, root=way_up(request))
-    return HTMLResponse(page, status, HEADERS)
+class Pages:
+    """The Jinja templates in a package's `templates` folder. All values are escaped."""
+
+    def __init__(self, package: str) -> None:
+        self.templates = Environment(
+            loader=PackageLoader(package),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        filters = _percent, _number, _when, _visible, _prose, _sentence
+        self.templates.filters.update({each.__name__.lstrip("_"): each for each in filters})
+
+    def render(
+        self, request: Request, template: str, status: int = 200, **values: Any
+    ) -> HTMLResponse:
+        page = self.templates.get_template(template).render(values, root=way_up(request))
+        return HTMLResponse(page, status, HEADERS)
 
 
 def way_up(request: Request) -> str:
@@ -47,8 +66,12 @@ def _when(time: str | None) -> str:
 
 
 def _visible(text: str) -> str:
-    """Spell out control characters, which could hide a name or make it look like another."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Spell out unseen characters, which could hide a name or make it look like another."""
+    shown = _JOINER.sub(" ", text)
+    return "".join(
+        character if seen.isprintable() or category(seen) == "Zs" else ascii(character)[1:-1]
+        for character, seen in zip(text, shown, strict=True)
+    )
 
 
 def _sentence(text: str) -> str:
@@ -60,13 +83,4 @@ def _prose(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-_templates = Environment(
-    loader=PackageLoader("keygait.service"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters.update(
-    percent=_percent, number=_number, when=_when, visible=_visible, prose=_prose, sentence=_sentence
-)
+render = Pages("keygait.service").render

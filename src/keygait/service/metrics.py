@@ -14,14 +14,15 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from keygait.keystrokes.sample import Device
+from keygait.service.web.server import METRICS_FOLDER
 from keygait.verifier import Enrolment, PastDecision, Result, WatchResult
 
-# prometheus_client's own setting: workers that share this folder report as one.
-SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+# Every scraper reads this version, and it is the one that `generate_latest` writes.
+FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
-class Monitor:
+class Metrics:
     """One application's counts."""
 
     def __init__(self) -> None:
@@ -72,7 +73,7 @@ class Monitor:
 
     def report(self) -> bytes:
         registry = self._registry
-        if SHARED_FOLDER in os.environ:
+        if METRICS_FOLDER in os.environ:
             registry = CollectorRegistry()
             MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)

@@ -7,7 +7,7 @@ from fastapi import Header, Path, Query
 from pydantic import TypeAdapter
 
 from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES, MAX_LABEL_LENGTH
-from keygait.service.requests import Segment
+from keygait.service.web.requests import Segment
 from keygait.verifier import (
     Candidate,
     Decision,

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from fastapi import Path, Query
 
 from keygait.keystrokes.sample import Device
-from keygait.service.problems import refusals
-from keygait.service.requests import Segment
-from keygait.service.routing import Administer, Decide, keyed_router
-from keygait.service.shapes import Name, examples
+from keygait.service.api.keyed_routes import Administer, Decide, keyed_router
+from keygait.service.api.shapes import Name, examples
+from keygait.service.web.problems import refusals
+from keygait.service.web.requests import Segment
 from keygait.verifier import Erasure, PastDecision, Person
 
 routes = keyed_router(

@@ -1,0 +1,1 @@
+"""The JSON routes, and the page that describes them."""

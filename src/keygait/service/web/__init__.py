@@ -1,0 +1,1 @@
+"""What any of keygait's web applications needs: a server, a log, limits, errors and pages."""
