@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import Query, Request
 
 from keygait.service.api.keyed_routes import Decide, keyed_router
+from keygait.service.api.sample_schema import SAMPLE_BODY
 from keygait.service.api.shapes import (
-    SAMPLE_BODY,
     AutoEnrolment,
     AutoResult,
     DecisionId,

@@ -7,7 +7,8 @@ from fastapi.responses import HTMLResponse
 
 from keygait.review import Report
 from keygait.service.api.keyed_routes import Decide, keyed_router
-from keygait.service.api.shapes import SAMPLE_BODY, Fmr, Name
+from keygait.service.api.sample_schema import SAMPLE_BODY
+from keygait.service.api.shapes import Fmr, Name
 from keygait.service.web.problems import refusals
 from keygait.service.web.requests import read_sample
 

@@ -1,4 +1,4 @@
-"""The parameters and bodies of the routes, as OpenAPI describes them."""
+"""The parameters and answers of the routes, as OpenAPI describes them."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Annotated, Any, Literal
@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from fastapi import Header, Path, Query
 from pydantic import TypeAdapter
 
-from keygait.keystrokes.sample import DEVICES, MAX_KEYSTROKES, MAX_LABEL_LENGTH
 from keygait.service.web.requests import Segment
 from keygait.verifier import (
     Candidate,
@@ -63,63 +62,6 @@ class WatchEnd:
 
     ended: bool
 
-
-def _column(description: str, kind: str | list[str], **limits: int) -> dict[str, Any]:
-    items = {"type": kind, **limits}
-    sizes = {"minItems": 1, "maxItems": MAX_KEYSTROKES}
-    return {"type": ["array", "null"], "description": description, "items": items, **sizes}
-
-
-_LABEL = {"type": ["string", "null"], "minLength": 1, "maxLength": MAX_LABEL_LENGTH}
-# `Sample` validates the body, so that the service and the library refuse the same things.
-_SAMPLE_SCHEMA = {
-    "title": "Sample",
-    "description": "Keystrokes in milliseconds from any origin. The lists have one length.",
-    "type": "object",
-    "additionalProperties": False,
-    "required": ["press_ms"],
-    "properties": {
-        "press_ms": _column("When each key went down.", "number") | {"type": "array"},
-        "release_ms": _column("When it came up, or null.", ["number", "null"]),
-        "keys": _column(
-            "Its browser keyCode, or null.", ["integer", "null"], minimum=0, maximum=255
-        ),
-        "device": {
-            "enum": list(DEVICES),
-            "default": "physical",
-            "description": "`physical`, the default, or `touch`.",
-        },
-        "fixed_text": {
-            "description": "Names a text that is typed the same way each time, such as "
-            "`password`. One label, or one for each keystroke with null for free typing.",
-            "anyOf": [_LABEL, {"type": "array", "items": _LABEL, "maxItems": MAX_KEYSTROKES}],
-        },
-        "pastes": {
-            "description": "`[at_ms, characters]` for each time that text arrived untyped.",
-            "type": ["array", "null"],
-            "maxItems": MAX_KEYSTROKES,
-            "items": {
-                "type": "array",
-                "prefixItems": [{"type": "number"}, {"type": "integer", "minimum": 1}],
-                "minItems": 2,
-                "maxItems": 2,
-            },
-        },
-    },
-}
-_PRESSES = [0, 142, 251, 398, 561, 690, 873, 985, 1160, 1302, 1419, 1633, 1748, 1921, 2034, 2215]
-_SAMPLE_EXAMPLE = {
-    "press_ms": _PRESSES,
-    "release_ms": [press + 70 + press % 31 for press in _PRESSES],
-    "keys": list(b"A SHORT SENTENCE"),
-    "device": "physical",
-}
-SAMPLE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/json": {"schema": _SAMPLE_SCHEMA, "example": _SAMPLE_EXAMPLE}},
-    }
-}
 
 _MODEL, _SAMPLE_ID, _TIME = "5f0c1b7e9a2d4c68", "9b1e44c07d3a52f6", "2026-03-02T09:14:05+00:00"
 _ENROLLED = Enrolment(added=1, duplicates=0, samples=1, keystrokes=54, sample_ids=(_SAMPLE_ID,))
