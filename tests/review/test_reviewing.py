@@ -47,7 +47,7 @@ def joined(*samples):
     "imports",
     [
         "import keygait; review = keygait.review",
-        "import keygait.review.report.page; review = keygait.review",
+        "import keygait.review.report.pages; review = keygait.review",
         "from keygait import Verifier, review",
         "from keygait.review import review",
     ],

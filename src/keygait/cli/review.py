@@ -102,7 +102,7 @@ def review(
 def print_report(report: "Report") -> None:
     from keygait.review.report import wording
 
-    first, *others = wording.notes(report)
+    first, *others = report.notes()
     print(f"{report.decision}{f' ({report.code})' if report.code else ''}: {first.title}.\n")
     print_table(
         ("keystrokes", "time", "typist", "decision", "score", "note"),
