@@ -22,6 +22,7 @@ from keygait.verifier.store import schema
 from keygait.verifier.store.sealed import Store
 
 DAYS, AT_ONCE = 30, 10_000
+API_KEY = "a-key-for-this-benchmark"
 
 
 def fill_history(url: str, key_file: Path, people: int, decisions: int) -> None:
@@ -47,7 +48,7 @@ def fill_history(url: str, key_file: Path, people: int, decisions: int) -> None:
 
 
 def open_page(client: TestClient, path: str) -> None:
-    client.get(f"/console{path}", headers={"Authorization": "Bearer key"}).raise_for_status()
+    client.get(f"/console{path}", headers={"Authorization": f"Bearer {API_KEY}"}).raise_for_status()
 
 
 if __name__ == "__main__":
@@ -60,7 +61,7 @@ if __name__ == "__main__":
         fill(url, key_file, asked.people)
         fill_history(url, key_file, asked.people, asked.decisions)
         with Verifier(url, key_file=key_file) as verifier:
-            page = partial(partial, open_page, TestClient(create_app(verifier, "key")))
+            page = partial(partial, open_page, TestClient(create_app(verifier, API_KEY)))
             calls = {
                 "identify": lambda: verifier.identify(workload.probe(0, 1)),
                 "overview of 30 days": page(""),

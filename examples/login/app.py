@@ -1,24 +1,25 @@
 """A login whose back end asks keygait. Typing that matches saves the user a one-time code.
 
-Start `keygait serve --adapt`, and run this with the same KEYGAIT_API_KEY. The account, the logins
+Start `keygait serve`, and run this with the same KEYGAIT_API_KEY. The account, the logins
 kept in memory and the printed codes stand in for your own. A real site also hashes passwords, and
 limits how many codes an account may ask for.
 """
 
+import argparse
 import json
 import os
 import secrets
+import socket
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from http.client import HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from importlib.resources import files
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Timer
 from typing import Annotated, Any
-from urllib.error import HTTPError
-from urllib.parse import parse_qsl
-from urllib.request import Request as Call
-from urllib.request import urlopen
+from urllib.parse import parse_qsl, urlsplit
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request
@@ -30,6 +31,7 @@ USER_ID = "user-1"  # opaque, so that keygait never learns the address
 CODE_TRIES = 5
 LOGIN_SECONDS = 300
 DOUBLE_CLICK_SECONDS = 10
+KEYGAIT_SECONDS = 2  # for all the calls behind one page together
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Login:
     typing: str
     result: dict[str, Any]
     passed: bool
-    enrolled: bool = False
+    enrolment: dict[str, Any] = field(default_factory=dict)
     tries_left: int = CODE_TRIES
     token: str = field(default_factory=secrets.token_urlsafe)
     code: str = field(default_factory=lambda: f"{secrets.randbelow(10**6):06}")
@@ -61,6 +63,14 @@ class Account:
     old_password_enrolled: bool = False
     logins: dict[str, Login] = field(default_factory=dict)
     lock: Lock = field(default_factory=Lock)
+    deadline: float = 0
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        deadline = time.monotonic() + KEYGAIT_SECONDS
+        with self.lock:
+            self.deadline = deadline
+            yield
 
 
 account = Account()
@@ -71,18 +81,9 @@ templates = Environment(
 
 
 def keygait(method: str, path: str, typing: str = "") -> dict[str, Any]:
-    """The service's answer or refusal, or {} if there is none. It never raises."""
-    service = os.environ.get("KEYGAIT_URL", "http://127.0.0.1:8000")
-    call = Call(f"{service}/v1/people/{USER_ID}/{path}", typing.encode(), method=method)
-    call.add_header("Content-Type", "application/json")
-    call.add_unredirected_header("Authorization", f"Bearer {os.environ['KEYGAIT_API_KEY']}")
+    """The service's answer or refusal, or {} if there is none in time. It never raises."""
     try:
-        try:
-            response = urlopen(call, timeout=2)
-        except HTTPError as refusal:
-            response = refusal
-        with response:
-            answer = json.load(response)
+        answer = json.loads(call(method, f"/v1/people/{USER_ID}/{path}", typing))
     except (OSError, HTTPException, ValueError) as error:  # down, cut off, or a proxy's HTML
         print(f"keygait {path}: no answer ({type(error).__name__})", flush=True)
         return {}
@@ -90,10 +91,34 @@ def keygait(method: str, path: str, typing: str = "") -> dict[str, Any]:
     return answer if isinstance(answer, dict) else {}
 
 
-def saves_the_code(result: dict[str, Any]) -> bool:
-    # A field that is not enrolled yet, such as a new password, needs the code so that it can be.
-    all_enrolled = "not_enrolled" not in result.get("skipped", {}).values()
-    return result.get("decision") == "match" and all_enrolled and not result.get("shadow")
+def call(method: str, path: str, body: str) -> bytes:
+    if (seconds := account.deadline - time.monotonic()) <= 0:
+        raise TimeoutError
+    service = urlsplit(os.environ.get("KEYGAIT_URL", "http://127.0.0.1:8000"))
+    connect = HTTPSConnection if service.scheme == "https" else HTTPConnection
+    headers = {"Authorization": f"Bearer {os.environ['KEYGAIT_API_KEY']}"}
+    with closing(connect(service.netloc, timeout=seconds)) as connection:
+        connection.connect()
+        # A socket's timeout starts again with each byte, so a slow answer must be cut off.
+        left = account.deadline - time.monotonic()
+        cut_off = Timer(left, connection.sock.shutdown, [socket.SHUT_RDWR])
+        cut_off.start()
+        try:
+            connection.request(method, service.path + path, body.encode(), headers)
+            return connection.getresponse().read()
+        finally:
+            cut_off.cancel()
+
+
+def why_a_code(result: dict[str, Any]) -> str | None:
+    """What keeps this typing from saving the one-time code, if anything does."""
+    if result.get("decision") != "match":
+        return result.get("reason") or result.get("message") or result.get("decision", "no answer")
+    # Such as a new password. The address alone must not stand in for it.
+    for label, code in result.get("skipped", {}).items():
+        if code != "too_short":
+            return f"a match, but without the {label} ({code})"
+    return "a match, but keygait is in shadow mode" if result.get("shadow") else None
 
 
 def erase_old_password() -> bool:
@@ -137,16 +162,17 @@ Form = Annotated[dict[str, str], Depends(read_form)]
 @app.post("/login")
 def log_in(form: Form) -> HTMLResponse:
     form_id, typing = form.get("form_id") or secrets.token_urlsafe(), form.get("typing", "")
-    with account.lock:
+    email = form.get("email", "").strip().lower()
+    with account.locked():
         # The password comes first, so that strangers cannot use up the user's tries.
-        if form.get("email") != EMAIL or not same(form.get("password", ""), account.password):
+        if email != EMAIL or not same(form.get("password", ""), account.password):
             return page("message", 401, title="Wrong email or password")
         # A double click gets the first click's page. keygait would take the second for a replay.
         for login in live_logins().values():
             if same(form_id, login.form_id) and login.age < DOUBLE_CLICK_SECONDS:
                 return page_of(login)
         result = keygait("POST", "verify", typing) if erase_old_password() else {}
-        login = Login(form_id, typing, result, passed=saves_the_code(result))
+        login = Login(form_id, typing, result, passed=not why_a_code(result))
         account.logins[login.token] = login
     if not login.passed:
         print(f"Login {login.reference}. One-time code for {EMAIL}: {login.code}", flush=True)
@@ -155,7 +181,7 @@ def log_in(form: Form) -> HTMLResponse:
 
 @app.post("/code")
 def check_code(form: Form) -> HTMLResponse:
-    with account.lock:
+    with account.locked():
         # A code counts only in its own login, or the owner's could vouch for a thief's typing.
         if not (login := live_logins().get(form.get("token", ""))):
             return page("message", 401, title="This login has ended")
@@ -164,13 +190,13 @@ def check_code(form: Form) -> HTMLResponse:
         if not same("".join(form.get("code", "").split()), login.code):
             login.tries_left -= 1
             if login.tries_left:
-                return page("code", 401, title="Wrong code", login=login)
+                return code_page(login, "Wrong code", 401)
             end(login, "failed")
             return page("message", 401, title="Too many wrong codes")
         # Only now is the typing known to be the user's.
         login.passed = True
         if erase_old_password():
-            login.enrolled = bool(keygait("POST", "samples", login.typing).get("added"))
+            login.enrolment = keygait("POST", "samples", login.typing)
         login.typing = ""
         keygait("POST", "unlock")
         report(login, "passed")
@@ -179,7 +205,7 @@ def check_code(form: Form) -> HTMLResponse:
 
 @app.post("/password")
 def change_password(form: Form) -> HTMLResponse:
-    with account.lock:
+    with account.locked():
         own = live_logins().get(form.get("token", ""))
         if not (own and own.passed):
             return page("message", 401, title="This login has ended")
@@ -206,10 +232,14 @@ def recorder() -> FileResponse:
 
 def page_of(login: Login) -> HTMLResponse:
     if not login.passed:
-        return page("code", title="One more step", login=login)
-    matched = saves_the_code(login.result)
+        return code_page(login, "One more step")
+    matched = not why_a_code(login.result)
     title = "Welcome back" if matched else "Welcome"
     return page("welcome", title=title, login=login, matched=matched)
+
+
+def code_page(login: Login, title: str, status: int = 200) -> HTMLResponse:
+    return page("code", status, title=title, login=login, why=why_a_code(login.result))
 
 
 def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
@@ -220,4 +250,6 @@ def page(template: str, status: int = 200, **values: object) -> HTMLResponse:
 if __name__ == "__main__":
     if "KEYGAIT_API_KEY" not in os.environ:
         raise SystemExit("Set KEYGAIT_API_KEY to the key of `keygait serve`.")
-    uvicorn.run(app, port=3000)
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--port", type=int, default=3000)
+    uvicorn.run(app, port=options.parse_args().port)

@@ -34,6 +34,15 @@ def test_a_wrong_setting_stops_the_service_before_any_worker_starts(cli, options
     assert cause in run.stderr.lower()
 
 
+@pytest.mark.parametrize("variable", ["API_KEY", "ADMIN_KEYS", "DECIDE_KEYS", "METRICS_KEYS"])
+def test_a_key_that_could_be_guessed_is_refused_and_not_shown(cli, monkeypatch, variable):
+    monkeypatch.setenv(f"KEYGAIT_{variable}", "password123")
+    run = cli("serve", "--port", 0)
+    assert run.returncode == 2
+    assert f"KEYGAIT_{variable} must be text of at least 16" in run.stderr
+    assert "password123" not in run.stderr
+
+
 def test_the_version_is_the_packages(cli):
     run = cli("--version")
     assert (run.returncode, run.stdout) == (0, f"keygait {version('keygait')}\n")

@@ -2,10 +2,12 @@
 
 import socketserver
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
 from examples.drive_browser import serving
+from examples.login import app as example
 from keygait import Verifier
 from keygait.service.app import create_app
 
@@ -27,17 +29,24 @@ def real_service(monkeypatch, model, **options):
         Verifier("sqlite://", model, **options) as verifier,
         serving(create_app(verifier, API_KEY)) as url,
     ):
+        monkeypatch.setattr(example, "KEYGAIT_SECONDS", 60)
         monkeypatch.setenv("KEYGAIT_URL", url)
         monkeypatch.setenv("KEYGAIT_API_KEY", API_KEY)
         yield verifier
 
 
 @contextmanager
-def broken_service(monkeypatch, answer):
+def broken_service(monkeypatch, answer, *, drip=False):
+    """With `drip`, the answer goes on, a byte at a time, until the caller hangs up."""
+
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             self.rfile.read(int(self.headers.get("content-length", 0)))
             self.wfile.write(answer)
+            with suppress(OSError):
+                while drip:
+                    time.sleep(0.01)
+                    self.wfile.write(b" ")
 
         do_POST = do_DELETE = respond
 

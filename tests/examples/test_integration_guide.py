@@ -2,12 +2,10 @@
 """The integration guide's own code, against a real service."""
 
 import json
-import re
 import shutil
 import subprocess
 from contextlib import ExitStack
 from os import environ
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -17,23 +15,16 @@ from examples.login import app as example
 from examples.make_typists import GUEST, OWNER, type_text, typing
 from keygait import Sample, load_model
 from tests.browser import browser, page  # noqa: F401
+from tests.examples.guide import blocks, node_back_end
 from tests.examples.services import BROKEN_ANSWERS, broken_service, enrolled, real_service
 from tests.toy_models import PASSWORD, toy_login_model
-
-GUIDE = (Path(__file__).parents[2] / "docs" / "integration.md").read_text()
-
-
-def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", GUIDE, re.DOTALL)
 
 
 def run_back_end(script):
     """The `answers` that `script` gathers after the guide's Node.js code."""
     if not shutil.which("node"):
         pytest.skip("no node on PATH")
-    guide = "".join(block for block in blocks("js") if "export " in block)
-    guide = guide.replace("const SERVICE", "let SERVICE")
-    module = f"{guide} const answers = []; {script} console.log(JSON.stringify(answers));"
+    module = f"{node_back_end()} const answers = []; {script} console.log(JSON.stringify(answers));"
     ran = subprocess.run(
         ["node", "--input-type=module"], input=module, capture_output=True, text=True, check=True
     )
@@ -104,8 +95,34 @@ def test_the_back_end_survives_broken_answers(monkeypatch):
                 const check = await checkTyping("a", {entry(OWNER, 0)});
                 await secondFactorEnded(check, "passed");
                 answers.push(check.skipCode, await forgetPassword("a"));
+                answers.push(await takenOver("a", "session", "{{}}"));
             }}"""
-        assert run_back_end(script) == [False] * 2 * len(urls)
+        assert run_back_end(script) == [False, False, True] * len(urls)
+
+
+def test_no_id_turns_a_call_into_another(verifier):
+    script = f"""
+        for (const id of ["", ".", "..", undefined]) {{
+            answers.push(await forgetPassword(id).catch((error) => error.message));
+        }}
+        await secondFactorEnded(await checkTyping("vic", {entry(OWNER, 0)}), "passed");
+        for (const id of [".", "..", "../samples"]) await takenOver("vic", id, {entry(GUEST, 1)});
+        await forgetPassword("vic/watches/..");"""
+    assert run_back_end(script) == ["not a user id"] * 4
+    assert enrolled(verifier) == {"password": 1}
+
+
+def test_the_address_alone_does_not_skip_the_code_after_a_change_of_password(verifier):
+    def login(number, password):
+        typed = type_text(OWNER, number, example.EMAIL + password)
+        labels = ["email"] * len(example.EMAIL) + ["password"] * len(password)
+        return json.dumps(Sample(typed.press, typed.release, fixed_text=labels).to_json())
+
+    script = f"""
+        await secondFactorEnded(await checkTyping("a", {login(0, PASSWORD)}), "passed");
+        answers.push((await checkTyping("a", {login(1, PASSWORD)})).skipCode);
+        answers.push((await checkTyping("a", {login(2, PASSWORD + " and more")})).skipCode);"""
+    assert run_back_end(script) == [True, False]
 
 
 def test_a_watch_shares_the_login_s_name_and_outlives_its_password(monkeypatch):

@@ -33,7 +33,7 @@ class Site:
 
     def post(self, path, **form):
         """The page's title and token, and the code that was sent."""
-        response = self.client.post(path, data=form)
+        response = self.last = self.client.post(path, data=form)
         assert response.status_code < 500
         token = re.search(r'name="token"[^>]* value="(.*?)"', response.text)
         codes = re.findall(r"code for \S+ (\d{6})", self.capsys.readouterr().out)
@@ -121,6 +121,27 @@ def test_a_broken_answer_leads_to_the_code(site, monkeypatch, answer):
         site.enrol()
 
 
+@pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nA: ", b"HTTP/1.1 200 OK\r\n\r\n"])
+def test_an_answer_that_never_ends_is_cut_off_and_its_enrolment_is_left_open(
+    site, monkeypatch, start
+):
+    monkeypatch.setattr(example, "KEYGAIT_SECONDS", 0.2)
+    with broken_service(monkeypatch, start, drip=True):
+        site.enrol()
+    assert "may or may not have been enrolled" in site.last.text
+
+
+def test_the_address_may_have_capitals(site, verifier):
+    form = site.form(OWNER) | {"email": " Someone@Example.com"}
+    assert site.post("/login", **form)[0] == "One more step"
+
+
+def test_a_password_changed_behind_keygaits_back_needs_the_code(site, verifier):
+    site.enrol()
+    example.account.password = "green door"
+    assert site.log_in(OWNER, "green door")[0] == "One more step"
+
+
 def test_the_code_lifts_the_throttle(site, verifier):
     site.enrol()
     for _ in range(5):
@@ -151,6 +172,8 @@ def test_an_old_password_is_erased_once_the_service_is_back(site, verifier, monk
 def test_shadow_mode_always_asks_for_the_code_and_reports_it(site, monkeypatch):
     with real_service(monkeypatch, toy_login_model(), shadow=True) as verifier:
         site.enrol()
-        site.enrol()
+        _, token, code = site.log_in(OWNER)
+        assert "a match, but keygait is in shadow mode" in site.last.text
+        site.give(token, code)
         (decision,) = verifier.history(example.USER_ID)
     assert (decision.decision, decision.outcome) == ("match", "passed")

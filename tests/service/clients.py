@@ -9,12 +9,14 @@ import time
 from contextlib import contextmanager, suppress
 
 import httpx
+from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
+from examples.drive_browser import serving
 from keygait.service.app import create_app
 from tests.toy_models import toy_model
 
-API_KEY = "a-key-for-tests"
+API_KEY = "the-key-for-these-tests"
 AUTHORIZED = {"Authorization": f"Bearer {API_KEY}"}
 
 
@@ -64,6 +66,20 @@ def served(url, folder, *options, api_key=API_KEY, **variables):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def opened(page, app, path):
+    """The page, served under a prefix. It must stay on its own host, and load all that it asks."""
+    site, requested, missing = FastAPI(), [], []
+    site.mount("/prefix", app)
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("response", lambda answer: answer.status == 404 and missing.append(answer.url))
+    with serving(site) as url:
+        page.goto(f"{url}/prefix{path}")
+        yield
+    assert all(each.startswith(f"{url}/prefix/") for each in requested)
+    assert not missing
 
 
 def _answers(client):

@@ -1,40 +1,37 @@
-"""The console and the API page: their guards over HTTP, and their use in Chromium."""
+"""The console: its guards over HTTP, and its use in Chromium."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
-from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
-from examples.drive_browser import Keyboard, serving
 from keygait import Verifier
 from keygait.service.app import create_app
 from keygait.service.console import session, simulation
 from keygait.verifier import UnknownPersonError
-from tests.service.clients import API_KEY, AUTHORIZED
-from tests.stores import OWNER, STRANGER, enrolment
+from tests.service.clients import API_KEY, AUTHORIZED, opened
+from tests.stores import STRANGER, enrolment
 from tests.toy_models import toy_model
 from tests.typists import typing
 
 MARKUP = '<img src=x onerror="document.title=1">\n& ../?#'
-KEYS = {"admin": ["ops"], "decide": ["app"]}
+KEYS = {"admin": ["key-for-ops"], "decide": ["key-for-app"]}
 
 
 @pytest.fixture
 def verifier():
-    with Verifier("sqlite://", toy_model(), throttle=True, history_days=30) as opened:
-        opened.enrol("ann", enrolment())
-        yield opened
+    with Verifier("sqlite://", toy_model(), throttle=True, history_days=30) as made:
+        made.enrol("ann", enrolment())
+        yield made
 
 
 @pytest.fixture
 def client(verifier):
-    with TestClient(create_app(verifier, API_KEY, keys=KEYS)) as opened:
-        yield opened
+    with TestClient(create_app(verifier, API_KEY, keys=KEYS)) as made:
+        yield made
 
 
-def sign_in(client, key="ops"):
+def sign_in(client, key="key-for-ops"):
     return client.post("/console/sign-in", data={"key": key})
 
 
@@ -47,9 +44,13 @@ def test_no_page_opens_without_an_admin_key(client):
     for path in pages:
         url = f"/console{path}?name=ann"
         assert client.get(url).status_code == 401
-        assert client.get(url, headers={"Authorization": "Bearer app"}).status_code == 403
+        assert client.get(url, headers={"Authorization": "Bearer key-for-app"}).status_code == 403
         assert client.get(url, headers=AUTHORIZED).status_code == 200
-    assert [sign_in(client, key).status_code for key in ("", "wrong", "app")] == [401, 401, 403]
+    assert [sign_in(client, key).status_code for key in ("", "wrong", "key-for-app")] == [
+        401,
+        401,
+        403,
+    ]
     assert not client.cookies
 
 
@@ -63,7 +64,7 @@ def test_a_session_ends_with_its_time_its_key_or_a_change_to_its_cookie(client, 
         return replica.get("/console").status_code
 
     assert status(KEYS, value) == 200
-    assert status({"admin": ["next"], "decide": ["ops"]}, value) == 401
+    assert status({"admin": ["the-next-key"], "decide": ["key-for-ops"]}, value) == 401
     assert status(KEYS, f"9{value}") == status(KEYS, "x.y") == 401
     wait(session.SESSION_SECONDS + 1)
     assert status(KEYS, value) == 401
@@ -105,20 +106,6 @@ def test_bad_addresses_get_a_page_that_explains(client):
     for path, status in {"?days=x": 422, "/person?name=bob": 404, "/audit?since=x": 422}.items():
         answer = client.get(f"/console{path}")
         assert (answer.status_code, "That did not work" in answer.text) == (status, True)
-
-
-@contextmanager
-def opened(page, app, path):
-    """The page, served under a prefix. It must stay on its own host, and load all that it asks."""
-    site, requested, missing = FastAPI(), [], []
-    site.mount("/prefix", app)
-    page.on("request", lambda request: requested.append(request.url))
-    page.on("response", lambda answer: answer.status == 404 and missing.append(answer.url))
-    with serving(site) as url:
-        page.goto(f"{url}/prefix{path}")
-        yield
-    assert all(each.startswith(f"{url}/prefix/") for each in requested)
-    assert not missing
 
 
 def press(page, label):
@@ -174,20 +161,3 @@ def test_simulated_traffic_fills_every_page_and_is_labelled(page):
                 press(page, section)
                 assert page.inner_text(".simulated").startswith("Simulated traffic.")
             page.get_by_role("heading", name="Keyboard, free typing").wait_for()
-
-
-def test_the_api_page_tries_a_route_with_real_typing(page, verifier):
-    with opened(page, create_app(verifier, API_KEY), "/"):
-        page.focus("#typed")
-        keyboard = Keyboard(page)
-        keyboard.play(typing(OWNER, 10))
-        keyboard.press("Enter")
-        route = page.locator("#verify")
-        route.locator("summary").click()
-        route.locator("[name=name]").fill("ann")
-        route.get_by_role("button").click()
-        route.get_by_text("Answer: 401").wait_for()
-        page.fill("#key", API_KEY)
-        route.get_by_role("button").click()
-        route.get_by_text("Answer: 200").wait_for()
-        assert '"decision": "match"' in route.locator(".answer pre").inner_text()

@@ -93,7 +93,7 @@ def test_a_container_starts_from_variables_and_stops_despite_a_stalled_request(u
     variables = {
         "KEYGAIT_FMR": "0.001",
         "KEYGAIT_LOG_FORMAT": "json",
-        "KEYGAIT_METRICS_KEYS": "old,new",
+        "KEYGAIT_METRICS_KEYS": "the-old-key-for-metrics,the-new-key-for-metrics",
     }
     with served(url, tmp_path, **variables) as (process, client):
         for sample in enrolment():
@@ -104,7 +104,9 @@ def test_a_container_starts_from_variables_and_stops_despite_a_stalled_request(u
                 f"POST /v1/people/ann/verify HTTP/1.1\r\nHost: h\r\nContent-Length: 99\r\n"
                 f"Authorization: Bearer {API_KEY}\r\n\r\n{{".encode()
             )
-            assert client.get("/metrics", headers={"Authorization": "Bearer new"}).is_success
+            assert client.get(
+                "/metrics", headers={"Authorization": "Bearer the-new-key-for-metrics"}
+            ).is_success
             process.terminate()
             assert process.wait(60) == 0
             assert stalled.recv(99).startswith(b"HTTP/1.1 503")

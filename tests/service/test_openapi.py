@@ -27,7 +27,7 @@ def test_the_example_body_is_accepted_and_every_answer_has_examples(verifier):
         body = operation["requestBody"]["content"]["application/json"]["example"]
         answer = client.post(filled(path, "user-1"), json=body)
         examples = operation["responses"]["200"]["content"]["application/json"]["examples"]
-        assert answer.status_code == 200
+        assert (answer.status_code, answer.json()["code"] == "replay") == (200, False)
         assert any(each["value"].keys() <= answer.json().keys() for each in examples.values())
 
 

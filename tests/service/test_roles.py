@@ -7,7 +7,11 @@ from tests.service.clients import API_KEY, filled, operations
 from tests.stores import only_sqlite
 
 pytestmark = only_sqlite
-KEYS = {"decide": ["app-old", "app-new", "both"], "admin": ["ops", "both"], "metrics": ["scraper"]}
+KEYS = {
+    "decide": ["key-for-app-old", "key-for-app-new", "key-for-both"],
+    "admin": ["key-for-ops", "key-for-both"],
+    "metrics": ["key-for-scraper"],
+}
 DECIDING = {"verify", "enrol", "auto", "watch", "end_watch", "identify", "person"}
 DECIDING |= {"report_outcome", "forget_text", "review"}
 ADMINISTERING = {"forget", "export", "unlock", "history"}
@@ -28,23 +32,25 @@ def allowed(client, key):
 
 def test_a_key_opens_the_routes_of_its_roles_and_no_others(verifier):
     client = TestClient(create_app(verifier, API_KEY, keys=KEYS))
-    assert allowed(client, "scraper") == {"metrics"}
-    assert allowed(client, "app-old") == allowed(client, "app-new") == DECIDING
-    assert allowed(client, "ops") == ADMINISTERING
-    assert allowed(client, "both") == DECIDING | ADMINISTERING
+    assert allowed(client, "key-for-scraper") == {"metrics"}
+    assert allowed(client, "key-for-app-old") == allowed(client, "key-for-app-new") == DECIDING
+    assert allowed(client, "key-for-ops") == ADMINISTERING
+    assert allowed(client, "key-for-both") == DECIDING | ADMINISTERING
     assert allowed(client, API_KEY) == DECIDING | ADMINISTERING | {"metrics"}
-    refused = client.delete("/v1/people/ann", headers={"Authorization": "Bearer scraper"})
+    refused = client.delete("/v1/people/ann", headers={"Authorization": "Bearer key-for-scraper"})
     assert (refused.status_code, refused.json()["code"]) == (403, "forbidden")
     assert verifier.person("ann").samples["physical"] == 5
 
 
 def test_keys_with_roles_need_no_master_key(verifier):
-    client = TestClient(create_app(verifier, keys={"metrics": ["scraper"]}))
-    assert allowed(client, "scraper") == {"metrics"}
+    client = TestClient(create_app(verifier, keys={"metrics": ["key-for-scraper"]}))
+    assert allowed(client, "key-for-scraper") == {"metrics"}
     assert allowed(client, "None") == set()
 
 
-@pytest.mark.parametrize("keys", [{}, {"root": ["a"]}, {"admin": "abc"}, {"admin": [""]}])
+@pytest.mark.parametrize(
+    "keys", [{}, {"root": [API_KEY]}, {"admin": API_KEY}, {"admin": [""]}, {"admin": ["changeme"]}]
+)
 def test_keys_that_would_open_too_much_or_nothing_are_refused(verifier, keys):
     with pytest.raises(KeygaitError, match="API key"):
         create_app(verifier, keys=keys)

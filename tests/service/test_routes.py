@@ -74,6 +74,18 @@ def test_a_watch_rises_and_ends(client):
     assert client.get("/v1/people/ann").is_success
 
 
+def test_no_id_that_reaches_the_service_erases_a_person(client, url):
+    before = contents(url)
+    # The first is what a browser or Node.js makes of `watches/..`.
+    for path in ("ann/", "ann//", "ann/watches", "ann/texts/", "ann/watches/%2E%2E", "ann%2F"):
+        client.delete(f"/v1/people/{path}")
+    # httpx leaves no slash, which makes it the documented call. Only the key can tell them apart.
+    app = TestClient(create_app(client.app.state.backend.verifier, keys={"decide": [API_KEY]}))
+    for kind in ("watches", "texts"):
+        assert app.delete(f"/v1/people/ann/{kind}/..", headers=AUTHORIZED).status_code == 403
+    assert contents(url) == before
+
+
 def test_a_throttled_person_gets_429_until_unlocked(client):
     statuses = [post(client, "ann/verify", typing(STRANGER, n)).status_code for n in range(6)]
     assert statuses == [200] * 5 + [429]

@@ -227,6 +227,16 @@ def test_a_phone_gets_scores_and_no_made_up_threshold(page, url):
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
+def test_the_verdict_stays_in_sight_above_a_phones_keyboard(page, url):
+    page.set_viewport_size({"width": 360, "height": 640})
+    visit = Visit(page, url, "touch")
+    visit.enter(OWNER, 16)
+    page.set_viewport_size({"width": 360, "height": 300})
+    expect(page.locator("#decision")).to_have_text("Sentence enrolled")
+    for part in ("#prompt", "#typed", "#verdict"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.95)
+
+
 def test_a_phone_is_told_before_typing_unless_it_has_a_keyboard(browser, url):
     with browser.new_context(has_touch=True, is_mobile=True) as phone:
         visit = Visit(phone.new_page(), url)

@@ -12,6 +12,9 @@ from keygait.service.web.problems import ForbiddenError, UnauthorizedError
 from keygait.settings import ServiceSettings
 from keygait.verifier.store.private_files import data_folder, write_private
 
+# Nothing limits attempts to guess a key. A program that embeds the service may add such a limit.
+_SHORTEST_SERVED, _SHORTEST_EMBEDDED = 16, 10
+
 
 class Role(StrEnum):
     """No role includes another. A key that needs two is listed under both."""
@@ -57,14 +60,17 @@ def find_keys(settings: ServiceSettings) -> tuple[dict[str, Any], Path | None]:
         Role.ADMIN: settings.admin_keys,
         Role.METRICS: settings.metrics_keys,
     }
-    if (key := settings.api_key.strip()) or any(by_role.values()):
+    for role, keys in by_role.items():
+        for each in keys:
+            _checked(each, f"each key in KEYGAIT_{role.upper()}_KEYS")
+    if key := settings.api_key.strip():
+        _checked(key, "KEYGAIT_API_KEY")
+    if key or any(by_role.values()):
         return {"api_key": key or None, "keys": by_role}, None
     file = data_folder() / "api.key"
     if not file.exists():
         write_private(file, secrets.token_hex(32) + "\n")
-    if not (key := file.read_text("utf-8").strip()):
-        raise KeygaitError(f"{file} is empty: delete it, or set KEYGAIT_API_KEY")
-    return {"api_key": key}, file
+    return {"api_key": _checked(file.read_text("utf-8"), f"the API key in {file}")}, file
 
 
 def bearer_key(authorization: str) -> bytes:
@@ -73,10 +79,17 @@ def bearer_key(authorization: str) -> bytes:
     return key.encode("latin-1") if scheme.lower() == "bearer" else b""
 
 
+def _checked(key: object, source: str, shortest: int = _SHORTEST_SERVED) -> str:
+    if not isinstance(key, str) or len(key.strip()) < shortest:
+        raise KeygaitError(
+            f"{source} must be text of at least {shortest} characters, so that it cannot be "
+            "guessed: make one with `openssl rand -hex 32`"
+        )
+    return key.strip()
+
+
 def _checked_hash(key: object) -> bytes:
-    if not isinstance(key, str) or not key.strip():
-        raise KeygaitError("the API key must be text, and not empty")
-    return _hash(key.strip().encode())
+    return _hash(_checked(key, "an API key", _SHORTEST_EMBEDDED).encode())
 
 
 def _hash(key: bytes) -> bytes:

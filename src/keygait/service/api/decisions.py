@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query, Request
 
 from keygait.service.api.keyed_routes import Decide, keyed_router
-from keygait.service.api.sample_schema import SAMPLE_BODY
+from keygait.service.api.sample_schema import example, sample_body
 from keygait.service.api.shapes import (
     AutoEnrolment,
     AutoResult,
@@ -18,7 +18,7 @@ from keygait.service.api.shapes import (
     Outcome,
     WatchEnd,
     WatchId,
-    examples,
+    answers,
 )
 from keygait.service.web.problems import refusals
 from keygait.service.web.requests import read_sample
@@ -29,8 +29,8 @@ routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 
 
 @routes.post(
     "/people/{name}/verify",
-    openapi_extra=SAMPLE_BODY,
-    responses=examples("match", "no_match", "inconclusive") | refusals(409, 413, 429),
+    openapi_extra=sample_body(example(0)),
+    responses=answers("match", "no_match", "inconclusive") | refusals(409, 413, 429),
 )
 async def verify(
     backend: Decide,
@@ -52,8 +52,8 @@ async def verify(
 
 @routes.post(
     "/people/{name}/samples",
-    openapi_extra=SAMPLE_BODY,
-    responses=examples("enrolled") | refusals(409, 413),
+    openapi_extra=sample_body(example(1)),
+    responses=answers("enrolled") | refusals(409, 413),
 )
 async def enrol(
     backend: Decide, request: Request, name: Name, idempotency_key: IdempotencyKey = None
@@ -66,8 +66,8 @@ async def enrol(
 
 @routes.post(
     "/people/{name}/auto",
-    openapi_extra=SAMPLE_BODY,
-    responses=examples("enrolling", "verifying") | refusals(409, 413, 429),
+    openapi_extra=sample_body(example(2)),
+    responses=answers("enrolling", "verifying") | refusals(409, 413, 429),
 )
 async def auto(
     backend: Decide,
@@ -99,8 +99,8 @@ async def auto(
 
 @routes.post(
     "/people/{name}/watches/{id}",
-    openapi_extra=SAMPLE_BODY,
-    responses=examples("quiet", "alarm") | refusals(404, 409, 413),
+    openapi_extra=sample_body(example(3)),
+    responses=answers("quiet", "alarm") | refusals(404, 409, 413),
 )
 async def watch(
     backend: Decide,
@@ -120,13 +120,13 @@ async def watch(
     return await backend.weigh(sample, call)
 
 
-@routes.delete("/people/{name}/watches/{id}", responses=examples("ended") | refusals(404))
+@routes.delete("/people/{name}/watches/{id}", responses=answers("ended") | refusals(404))
 async def end_watch(backend: Decide, name: Name, id: WatchId) -> WatchEnd:
     """End a continuous check, and lower its alarm."""
     return WatchEnd(await backend.run(backend.verifier.end_watch, name, id))
 
 
-@routes.post("/people/{name}/history/{id}/outcome", responses=examples("reported") | refusals(404))
+@routes.post("/people/{name}/history/{id}/outcome", responses=answers("reported") | refusals(404))
 async def report_outcome(
     backend: Decide, name: Name, id: DecisionId, outcome: Outcome
 ) -> PastDecision:
@@ -136,7 +136,9 @@ async def report_outcome(
     return reported
 
 
-@routes.post("/identify", openapi_extra=SAMPLE_BODY, responses=examples("found") | refusals(413))
+@routes.post(
+    "/identify", openapi_extra=sample_body(example(4)), responses=answers("found") | refusals(413)
+)
 async def identify(
     backend: Decide,
     request: Request,

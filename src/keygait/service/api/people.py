@@ -10,7 +10,7 @@ from fastapi import Path, Query
 
 from keygait.keystrokes.sample import Device
 from keygait.service.api.keyed_routes import Administer, Decide, keyed_router
-from keygait.service.api.shapes import Name, examples
+from keygait.service.api.shapes import Name, answers
 from keygait.service.web.problems import refusals
 from keygait.service.web.requests import Segment
 from keygait.verifier import Erasure, PastDecision, Person
@@ -22,19 +22,19 @@ routes = keyed_router(
 OneDevice = Annotated[Device | None, Query(description="Erase it on this kind of device only.")]
 
 
-@routes.get("", responses=examples("person"))
+@routes.get("", responses=answers("person"))
 async def person(backend: Decide, name: Name) -> Person:
     """Count what is enrolled for each kind of device and each text."""
     return await backend.run(backend.verifier.person, name)
 
 
-@routes.delete("", responses=examples("erased"))
+@routes.delete("", responses=answers("erased"))
 async def forget(backend: Administer, name: Name) -> Erasure:
     """Erase everything about a person."""
     return await backend.run(backend.verifier.forget, name)
 
 
-@routes.delete("/texts/{label}", responses=examples("erased"))
+@routes.delete("/texts/{label}", responses=answers("erased"))
 async def forget_text(
     backend: Decide,
     name: Name,
@@ -45,13 +45,13 @@ async def forget_text(
     return await backend.run(backend.verifier.forget, name, fixed_text=label, device=device)
 
 
-@routes.delete("/free-typing", responses=examples("erased"))
+@routes.delete("/free-typing", responses=answers("erased"))
 async def forget_free_typing(backend: Administer, name: Name, device: OneDevice = None) -> Erasure:
     """Erase a person's free typing, and keep their fixed texts."""
     return await backend.run(backend.verifier.forget, name, free_typing=True, device=device)
 
 
-@routes.delete("/devices/{device}", responses=examples("erased"))
+@routes.delete("/devices/{device}", responses=answers("erased"))
 async def forget_device(
     backend: Administer, name: Name, device: Annotated[Device, Path(examples=["touch"])]
 ) -> Erasure:
@@ -59,7 +59,7 @@ async def forget_device(
     return await backend.run(backend.verifier.forget, name, device=device)
 
 
-@routes.delete("/samples/{id}", responses=examples("erased"))
+@routes.delete("/samples/{id}", responses=answers("erased"))
 async def forget_sample(
     backend: Administer,
     name: Name,
@@ -69,7 +69,7 @@ async def forget_sample(
     return await backend.run(backend.verifier.forget, name, sample=id)
 
 
-@routes.get("/history", responses=examples("history"))
+@routes.get("/history", responses=answers("history"))
 async def history(
     backend: Administer,
     name: Name,
@@ -88,7 +88,7 @@ async def export(backend: Administer, name: Name) -> dict[str, Any]:
     return await backend.run(backend.verifier.export, name)
 
 
-@routes.post("/unlock", responses=examples("person"))
+@routes.post("/unlock", responses=answers("person"))
 async def unlock(backend: Administer, name: Name) -> Person:
     """Lift throttling."""
     return await backend.run(backend.verifier.unlock, name)

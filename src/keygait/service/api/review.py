@@ -7,7 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from keygait.review import Report
 from keygait.service.api.keyed_routes import Decide, keyed_router
-from keygait.service.api.sample_schema import SAMPLE_BODY
+from keygait.service.api.sample_schema import example, sample_body
 from keygait.service.api.shapes import Fmr, Name
 from keygait.service.web.problems import refusals
 from keygait.service.web.requests import read_sample
@@ -20,7 +20,9 @@ _EITHER_FORM: dict[int | str, dict[str, Any]] = {
 
 
 @routes.post(
-    "/people/{name}/review", openapi_extra=SAMPLE_BODY, responses=_EITHER_FORM | refusals(413)
+    "/people/{name}/review",
+    openapi_extra=sample_body(example(5, 400)),
+    responses=_EITHER_FORM | refusals(413),
 )
 async def review(
     backend: Decide,

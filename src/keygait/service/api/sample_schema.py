@@ -67,15 +67,16 @@ _FIELDS = {
 }
 
 
-def sample_body(title: str, **more_fields: Schema) -> Schema:
-    """A route's `openapi_extra`."""
+def example(attempt: int, keystrokes: int = 60) -> Schema:
+    """A simulated typist's sample. Each attempt differs, since the same one twice is a replay."""
+    return typing(0, attempt, keystrokes).to_dict()
+
+
+def sample_body(shown: Schema, **more_fields: Schema) -> Schema:
+    """A route's `openapi_extra`, with `shown` as its example."""
     description = (
         "Keystrokes in milliseconds from any origin. The first three lists have one length."
     )
-    schema = {"title": title, "description": description}
-    schema |= _object(["press_ms"], **_FIELDS, **more_fields)
-    content = {"schema": schema, "example": typing(0, 0, 60).to_dict()}
+    schema = {"title": "Document" if more_fields else "Sample", "description": description}
+    content = {"schema": schema | _object(["press_ms"], **_FIELDS, **more_fields), "example": shown}
     return {"requestBody": {"required": True, "content": {"application/json": content}}}
-
-
-SAMPLE_BODY = sample_body("Sample")

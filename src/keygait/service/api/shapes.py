@@ -20,7 +20,7 @@ from keygait.verifier import (
 )
 from keygait.verifier.store.sealed import MAX_NAME
 
-_TEXT = f"Any text of up to {MAX_NAME:,} characters, percent-encoded."
+_TEXT = f"Any text of up to {MAX_NAME:,} characters."
 Name = Annotated[Segment, Path(description=f"An opaque id. {_TEXT}", examples=["user-1"])]
 WatchId = Annotated[Segment, Path(description=f"Names a session. {_TEXT}", examples=["session-1"])]
 DecisionId = Annotated[Segment, Path(description="The `id` in the decision's answer.")]
@@ -111,8 +111,8 @@ _EXAMPLES: dict[str, Any] = {
 }
 
 
-def examples(*names: str) -> dict[int | str, dict[str, Any]]:
-    """Show these answers in OpenAPI."""
+def answers(*names: str) -> dict[int | str, dict[str, Any]]:
+    """Show these example answers in OpenAPI."""
     as_json = TypeAdapter[Any](Any).dump_python
     shown = {name: {"value": as_json(_EXAMPLES[name], mode="json")} for name in names}
     return {200: {"content": {"application/json": {"examples": shown}}}}

@@ -273,6 +273,16 @@ byId("restart").addEventListener("click", () => location.reload());
 addEventListener("pagehide", () => Object.values(profiles).some(({ samples }) => samples) && server.forget());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
+// A phone's keyboard hides most of the page, so the verdict goes right under the field.
+const narrow = matchMedia("(max-width: 820px)");
+const placeVerdict = () => (narrow.matches ? desk.append(byId("verdict")) : byId("touch").before(byId("verdict")));
+narrow.addEventListener("change", placeVerdict);
+visualViewport.addEventListener("resize", () => {
+  const isHidden = byId("verdict").getBoundingClientRect().bottom > visualViewport.offsetTop + visualViewport.height;
+  if (narrow.matches && isHidden && document.activeElement === typed) byId("prompt").scrollIntoView();
+});
+
+placeVerdict();
 beginVisit();
 new ResizeObserver(drawProfile).observe(document.body);
 server.open();
