@@ -38,7 +38,7 @@ if __name__ == "__main__":
             f"{__name__}.signed_in",
         ],
     )
-    application, guide = get_wsgi_application(), {}
+    application, guide = get_wsgi_application(), {"__name__": "guide"}
     exec(blocks("python")[0].replace("timeout=2", "timeout=60"), guide)
     urlpatterns = [path("", page), path("typing", guide["typing"])]
     with make_server("127.0.0.1", 0, application) as server:
