@@ -51,7 +51,7 @@ def impostors_who_pass(verifier, people, day, fmr):
 
 def measure(model, people, fmr, enrol_first, adapt):
     daily = []
-    with Verifier("sqlite://", model, adapt=adapt) as verifier:
+    with Verifier("sqlite://", model, adapt=adapt, throttle=False) as verifier:
         for day in range(1, DAYS + 1):
             owners = [
                 skips_code(verifier, name, login, fmr, enrol_first)

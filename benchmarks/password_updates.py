@@ -40,7 +40,7 @@ def log_in(verifier: Verifier, name: str, typed: list[Sample], *, vouched: bool)
 
 
 def measure(model: Model, people: list[list[Sample]], adapt: bool, vouched: bool) -> list[str]:
-    with Verifier("sqlite://", model, adapt=adapt) as verifier:
+    with Verifier("sqlite://", model, adapt=adapt, throttle=False) as verifier:
         owners, persistent = [], []
         for name, typed in enumerate(people):
             verifier.enrol(str(name), typed[:ENROLLED])

@@ -45,7 +45,7 @@ class DecisionSettings(_Settings):
 
     fmr: float = 0.01
     throttle: bool = True
-    adapt: bool = False
+    adapt: bool | None = None
     watch_idle_seconds: float = 1800
     history_days: float = 0
     shadow: bool = False

@@ -103,7 +103,7 @@ def test_a_sample_is_enrolled_once(verifier):
 
 
 def test_a_full_profile_refuses_more_and_keeps_what_it_has(verifier, url, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_SAMPLES", 6)
+    monkeypatch.setattr("keygait.verifier.enrol.profile_growth.MAX_SAMPLES", 6)
     before = contents(url)
     with pytest.raises(KeygaitError, match="at most 6 samples"):
         verifier.enrol("ann", [PROBE, typing(OWNER, 11)])

@@ -158,7 +158,7 @@ def test_a_mistaken_filter_erases_nothing(site, url):
 
 @only_sqlite
 def test_a_full_fixed_text_drops_its_oldest_entry(site, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_SAMPLES", 5)
+    monkeypatch.setattr("keygait.verifier.enrol.profile_growth.MAX_SAMPLES", 5)
     monkeypatch.setattr("keygait.verifier.enrol.enrolment.MAX_TEXTS", 2)
     _, *others = site.person("ann").profiles[1].sample_ids
     added = site.enrol("ann", entry(OWNER, 10))
@@ -179,16 +179,47 @@ def test_the_population_lists_each_persons_enrolled_samples_by_label(site):
     assert site.enrolled_models("physical") == [site.model]
 
 
-def test_updates_follow_a_password_that_gets_faster():
+def test_by_default_updates_follow_a_password_that_gets_faster():
     def faster(number):
         typed = type_text(OWNER, number, PASSWORD)
         press = typed.press * 2.5 * 0.985**number
         return Sample(press, press + typed.holds, fixed_text="password")
 
     scores = []
-    for adapt in (False, True):
-        with Verifier("sqlite://", adapt=adapt) as verifier:
+    for options in ({"adapt": False}, {}):
+        with Verifier("sqlite://", throttle=False, **options) as verifier:
             verifier.enrol("ann", map(faster, range(5)))
             results = [verifier.verify("ann", faster(number)) for number in range(5, 65)]
             scores.append(np.mean([each.score - each.threshold for each in results[-10:]]))
     assert scores[1] > max(scores[0], 0)
+
+
+@only_sqlite
+def test_a_changed_password_replaces_the_old_after_three_enrolments_in_a_row(site):
+    def changed(number):
+        return login(OWNER, number, password=PASSWORD + "s!")
+
+    misaligned = {"password": "misaligned"}
+    assert [site.enrol("ann", changed(number)).skipped for number in (10, 11)] == [misaligned] * 2
+    # A match of the old password shows that those two were slips, and a retry counts once.
+    assert site.verify("ann", login(OWNER, 12))
+    assert [site.enrol("ann", changed(n)).skipped for n in (13, 13, 14)] == [misaligned] * 3
+    assert site.verify("ann", changed(15)).skipped == misaligned
+    assert site.enrol("ann", changed(15)).skipped == {}
+    assert texts(site) == {"email": 10, "password": 1}
+    result = site.verify("ann", changed(16))
+    assert (result.decision, result.skipped) == ("match", {})
+
+
+def test_a_changed_password_alone_is_refused_twice_and_never_replaced_unvouched(open_verifier):
+    verifier = open_verifier(toy_login_model())
+    verifier.enrol("ann", entries())
+    changed = [entry(OWNER, number, PASSWORD + "s") for number in range(10, 20)]
+    assert {verifier.auto("ann", each).code for each in changed[:4]} == {"misaligned"}
+    for each in changed[:2]:
+        with pytest.raises(UnusableSampleError, match="3 entries"):
+            verifier.enrol("ann", each)
+    assert texts(verifier) == {"password": 5}
+    assert verifier.auto("ann", changed[2], new_text=True).samples == 1
+    assert verifier.enrol("ann", entries()).samples == 5
+    assert verifier.verify("ann", entry(OWNER, 20))

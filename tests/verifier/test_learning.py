@@ -14,14 +14,16 @@ from tests.typists import typing
 
 @pytest.fixture
 def adaptive(verifier, open_verifier):
-    return open_verifier(adapt=True)
+    return open_verifier(adapt=True, throttle=False)
 
 
 def learned(verifier):
     return sum(each["learned"] for each in verifier.export("ann")["profiles"][0]["samples"])
 
 
-def test_updates_are_opt_in_need_a_streak_and_never_outweigh_the_enrolment(verifier, adaptive):
+def test_updates_of_free_typing_are_opt_in_need_a_streak_and_never_outweigh_the_enrolment(
+    verifier, adaptive
+):
     assert all(verifier.verify("ann", typing(OWNER, number)) for number in range(10, 15))
     counts = []
     for number in range(20, 30):

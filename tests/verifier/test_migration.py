@@ -12,12 +12,11 @@ from examples.make_typists import type_text
 from keygait import Verifier, load_model
 from keygait.verifier.errors import DamagedStoreError, StoreKeyError
 from keygait.verifier.people.people import People
-from keygait.verifier.profiles import profiles, upgrade_v1
+from keygait.verifier.profiles import upgrade_v1
 from keygait.verifier.store import migrations
 from keygait.verifier.store.database import Database, revision
 from keygait.verifier.store.keys import new_key
-from keygait.verifier.store.record import open_record
-from tests.logins import EMAIL, PASSWORD, entry, login
+from tests.logins import EMAIL, PASSWORD, login
 from tests.stores import OWNER, STRANGER, contents, execute, only_sqlite
 from tests.toy_models import toy_login_model, toy_model
 from tests.typists import typing
@@ -77,28 +76,13 @@ def test_a_damaged_profile_stays_damaged_and_stops_nobody_else(released, open_ve
 
 
 @only_sqlite
-def test_people_move_over_when_their_site_starts_to_label_logins(released, open_verifier):
-    verifier = open_verifier(toy_login_model(1))
-    assert verifier.auto(NAME, entry(STRANGER, 0)).code == "not_enrolled"
-    for number in range(1, 8):
-        assert verifier.auto(NAME, login(STRANGER, number)).decision == "no_match"
-    assert {each.fixed_text for each in verifier.person(NAME).profiles} == {None}
-    verifier.unlock(NAME)
-    recording = open_verifier(toy_login_model(1), history_days=1)
-    assert all(recording.verify(NAME, login(OWNER, number)) for number in range(40, 60))
-    models = [each.model for each in reversed(recording.history(NAME))]
-    assert (models[:5], models[-1]) == ([toy_model().id] * 5, toy_model(1).id)
-    assert verifier.verify(NAME, entry(OWNER, 30)).threshold is not None
-    assert verifier.verify(NAME, typing(OWNER, 31))
-    verifier.forget(NAME, fixed_text="password")
-    verifier.forget(NAME, fixed_text="email")
-    assert verifier.verify(NAME, login(OWNER, 32)).code == "not_enrolled"
-
-
-@only_sqlite
-def test_one_enrolled_login_takes_over_from_the_unlabelled_ones(released, open_verifier):
+def test_people_from_before_labels_are_verified_and_may_enrol_labelled_logins(
+    released, open_verifier
+):
     model, probe = toy_login_model(1), login(OWNER, 21)
     verifier = open_verifier(model)
+    assert verifier.verify(NAME, typing(OWNER, 31))
+    assert verifier.auto(NAME, login(STRANGER, 0)).code == "not_enrolled"
     verifier.enrol(NAME, login(OWNER, 20))
     expected = model.score(model.enrol([login(OWNER, 20)]), probe)
     assert verifier.verify(NAME, probe).score == pytest.approx(expected)
@@ -109,14 +93,8 @@ def test_the_released_models_people_move_to_todays(tmp_path):
     typed = [type_text(OWNER, number, EMAIL + PASSWORD) for number in range(40)]
     with Verifier(file, old) as verifier:
         verifier.enrol("ann", typed[:5])
-        with open_record(verifier._store, "ann") as record:
-            (profile,) = profiles.load(record)
-            profile.origin = profiles.Origin.BEFORE_LABELS
-            profiles.save(record, profile)
     with Verifier(file) as verifier:
-        first = verifier.verify("ann", login(OWNER, 5))
+        first = verifier.verify("ann", typed[5])
         assert first.score == pytest.approx(old.score(old.enrol(typed[:5]), typed[5]))
-        assert all(verifier.verify("ann", login(OWNER, number)) for number in range(6, 16))
         assert all(verifier.verify("ann", sample) for sample in typed[20:30])
-        moved = {(each.fixed_text, each.model) for each in verifier.person("ann").profiles}
-        assert moved == {(label, verifier.model.id) for label in (None, "email", "password")}
+        assert [each.model for each in verifier.person("ann").profiles] == [verifier.model.id]

@@ -53,7 +53,8 @@ def test_people_move_over_as_they_enrol(upgraded):
 
 
 @only_sqlite
-def test_a_stranger_cannot_found_the_new_profile(upgraded, url):
+def test_a_stranger_cannot_found_the_new_profile(verifier, open_verifier, url):
+    upgraded = open_verifier(NEW, throttle=False)
     for number in range(10):
         assert upgraded.auto("ann", typing(STRANGER, number)).decision == "no_match"
     assert [row["model_id"] for row in contents(url)["templates"]] == [OLD.id]

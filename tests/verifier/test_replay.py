@@ -108,7 +108,7 @@ def test_real_people_retyping_one_password_are_not_taken_for_replays(data, clock
     people = read_sessions(data / "mobikey" / "all.parquet", where={"text": 0})
     entries = [entry for own in people.values() for entry in own if len(entry) >= 15][:400]
     assert len(entries) == 400
-    with Verifier("sqlite://", toy_model()) as verifier:
+    with Verifier("sqlite://", toy_model(), throttle=False) as verifier:
         verifier.enrol("ann", Sample(typing(OWNER, 0).press))
         coarse = (Sample(entry.press // clock_ms * clock_ms) for entry in entries)
         assert {verifier.verify("ann", entry).code for entry in coarse} == {None}

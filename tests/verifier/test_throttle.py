@@ -53,9 +53,14 @@ def test_inconclusive_results_neither_count_nor_clear_the_count(guarded):
 
 
 @only_sqlite
-def test_the_library_does_not_throttle_unless_asked(verifier):
-    fail(verifier, range(7))
+def test_throttling_is_on_unless_it_is_turned_off(verifier, open_verifier):
+    fail(open_verifier(throttle=False), range(7))
     assert verifier.person("ann").failures == 0
+    fail(verifier, range(10, 15))
+    with pytest.raises(ThrottledError):
+        verifier.verify("ann", typing(STRANGER, 15), idempotency_key="k")
+    verifier.unlock("ann")
+    assert verifier.verify("ann", typing(STRANGER, 15), idempotency_key="k").decision == "no_match"
 
 
 @only_sqlite

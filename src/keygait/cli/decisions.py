@@ -44,12 +44,18 @@ def enrol(
     name: Name,
     files: Annotated[list[Path], typer.Argument(help="JSON, CSV or Parquet files of samples.")],
     fixed_text: FixedText = None,
+    vouched: Annotated[
+        bool,
+        typer.Option(
+            "--vouched", help="Enrol even typing that is unlike the rest, as on a second keyboard."
+        ),
+    ] = False,
     db: Database = None,
     key_file: KeyFile = None,
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add samples of a person's typing: all of them or, on an error, none."""
+    """Add samples of a person's typing. Exits 1 if any is withheld as another person's."""
     from keygait.verifier import UnusableSampleError, Verifier
     from keygait.verifier.decide.probe import on_one_device
 
@@ -60,13 +66,13 @@ def enrol(
         places += [f"{file}, sample {n + 1}" if found[1:] else file for n in range(len(found))]
     with Verifier(db, model, key_file=key_file) as verifier:
         try:
-            enrolment = verifier.enrol(name, samples)
+            enrolment = verifier.enrol(name, samples, vouched=vouched)
         except UnusableSampleError as error:
             place = places[error.index]
             raise KeygaitError(f"{place}: {error.reason}. Nothing was enrolled") from None
     if as_json:
         print_json(asdict(enrolment))
-        return
+        raise typer.Exit(1 if enrolment.withheld else 0)
     known = f" ({enrolment.duplicates} enrolled before)" * bool(enrolment.duplicates)
     labels = dict.fromkeys(label for each in samples for label in each.parts())
     texts = (
@@ -79,9 +85,14 @@ def enrol(
         f"Enrolled {sample_count(enrolment.added)}{known}. {printable(name)} has "
         f"{sample_count(enrolment.samples)} of {what}, {enrolment.keystrokes:,} keystrokes."
     )
-    if enrolment.reason:
+    for place in enrolment.withheld:
+        print(f"Withheld {places[place]}: it is clearly unlike the rest of this person's typing.")
+    if enrolment.withheld:
+        print("If it is theirs, as from a second keyboard, run this again with --vouched.")
+    elif enrolment.reason:
         print(f"Typing like this cannot be verified: {enrolment.reason}.")
     _print_notes(enrolment)
+    raise typer.Exit(1 if enrolment.withheld else 0)
 
 
 @commands.command()

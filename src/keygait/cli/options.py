@@ -57,7 +57,10 @@ Throttle = Annotated[
 ]
 Adapt = Annotated[
     bool | None,
-    typer.Option(help="Let confident matches update templates. Default: KEYGAIT_ADAPT, or off."),
+    typer.Option(
+        help="Let runs of matches update all templates, or none. "
+        "Default: KEYGAIT_ADAPT, or only those of fixed texts."
+    ),
 ]
 HistoryDays = Annotated[
     float | None,

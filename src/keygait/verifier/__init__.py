@@ -1,7 +1,7 @@
 """Decisions about people, and the store that remembers them."""
 
 from keygait.model.decision import Decision
-from keygait.verifier.decide.hints import HINTS
+from keygait.verifier.decide.trial import HINTS
 from keygait.verifier.errors import (
     DeadlineError,
     LockedError,

@@ -40,6 +40,19 @@ class TooManySamplesError(KeygaitError):
     code = "too_many_samples"
 
 
+class InvalidNameError(KeygaitError):
+    """A name, watch id or label could not stand in a URL's path."""
+
+    code = "invalid_name"
+
+
+class CommittedError(Exception):
+    """Wraps a refusal that must leave a trace: its transaction commits, and `error` is raised."""
+
+    def __init__(self, error: KeygaitError) -> None:
+        self.error = error
+
+
 class ThrottledError(KeygaitError):
     """Too many failures in a row. Try again in `retry_after` seconds."""
 

@@ -1,9 +1,9 @@
 """Give a retry the answer that its first try got, even if the person was erased in between."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any, TypeVar, cast
 
 from keygait.keystrokes.quality import Fault
@@ -30,26 +30,34 @@ class ErasedSinceError(Exception):
         self.answer = answer
 
 
-def once(
-    record: Record,
-    idempotency_key: str | None,
-    call: list[object],
-    samples: Iterable[Sample],
-    answer: Callable[[], Answer],
-) -> Answer:
-    """Call `answer`, unless this key has had one. It is kept in the transaction that made it."""
-    if idempotency_key is None:
-        return answer()
-    slot = record.store.label("idempotency key", idempotency_key)
-    contents = (sample.to_json().encode() for sample in samples)
-    request = record.store.digest(record.person, json.dumps(call).encode(), *contents).hex()
-    if (note := record.note(_NOTE, slot)) is not None:
-        return cast(Answer, _first_answer(note, request))
-    if call[0] in _ENROLLING_CALLS and (note := _tombstone(record, slot)):
-        raise ErasedSinceError(_first_answer(note, request))
-    given = answer()
-    record.put_note(_NOTE, slot, _note(request, call[0], given), KEPT_SECONDS)
-    return given
+@dataclass
+class Request:
+    """A call with its arguments, and the idempotency key that it came with, if any."""
+
+    key: str | None
+    call: str
+    arguments: list[object]
+    samples: Sequence[Sample]
+
+    def earlier_answer(self, record: Record) -> Any:
+        """The answer that this key has had, or `None`."""
+        if self.key is None:
+            return None
+        self._slot = record.store.label("idempotency key", self.key)
+        call = json.dumps([self.call, *self.arguments]).encode()
+        contents = (sample.to_json().encode() for sample in self.samples)
+        self._digest = record.store.digest(record.person, call, *contents).hex()
+        if (note := record.note(_NOTE, self._slot)) is not None:
+            return _first_answer(note, self._digest)
+        if self.call in _ENROLLING_CALLS and (note := _tombstone(record, self._slot)):
+            raise ErasedSinceError(_first_answer(note, self._digest))
+        return None
+
+    def keep(self, record: Record, answer: Answer) -> Answer:
+        """Call after `earlier_answer`, in the transaction that made the answer."""
+        if self.key is not None:
+            record.put_note(_NOTE, self._slot, _note(self._digest, self.call, answer), KEPT_SECONDS)
+        return answer
 
 
 def leave_tombstones(record: Record) -> None:
@@ -79,7 +87,7 @@ def export(record: Record) -> list[dict[str, Any]]:
     return [json.loads(note)["answer"] for note in record.notes(_NOTE).values()]
 
 
-def _note(request: str, call: object, answer: Enrolment | Result | WatchResult) -> bytes:
+def _note(request: str, call: str, answer: Enrolment | Result | WatchResult) -> bytes:
     kind = next(name for name, kind in _KINDS.items() if isinstance(answer, kind))
     fields = {"request": request, "call": call, "kind": kind, "answer": asdict(answer)}
     return json.dumps(fields).encode()

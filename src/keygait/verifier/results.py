@@ -14,7 +14,8 @@ class Result:
     An inconclusive result has no threshold. It has a `reason` for people and a stable `code`.
     `hints` name what may explain a `no_match`. `skipped` has a code for each part of the sample
     that did not count, by its label, with "" for free typing. `scripted` never changes the
-    decision. `id` names the decision in the person's history, if one is kept.
+    decision. `id` names the decision in the person's history, if one is kept. `fit` names the
+    site's own calibration, if one made the threshold.
     """
 
     decision: Decision
@@ -28,6 +29,7 @@ class Result:
     scripted: bool = False
     shadow: bool = False
     id: str | None = None
+    fit: str | None = None
 
     @classmethod
     def inconclusive(cls, fault: Fault, score: float | None = None) -> "Result":
@@ -37,6 +39,11 @@ class Result:
         # A kept answer comes back from JSON with a plain string and a list.
         object.__setattr__(self, "decision", Decision(self.decision))
         object.__setattr__(self, "hints", tuple(self.hints))
+
+    @property
+    def failed(self) -> bool:
+        """Whether the score was too low, even where missing release times excuse that."""
+        return self.decision is Decision.NO_MATCH or self.code == "missing_holds"
 
     def __bool__(self) -> bool:
         """True only for a match, so that `if verifier.verify(...)` lets nobody else in."""
@@ -48,8 +55,9 @@ class Enrolment:
     """How many samples were added or already there, and what their profile now holds.
 
     Where they have several labels, `samples` counts the profile that has the fewest, and
-    `keystrokes` counts them all. `skipped` and `scripted` are as in `Result`. `reason` and `code`
-    warn of typing that was enrolled although it could not be verified.
+    `keystrokes` counts them all. `skipped` and `scripted` are as in `Result`. `withheld` has the
+    places of samples that were left out as clearly another typist's. `reason` and `code` say so,
+    or warn of typing that was enrolled although it could not be verified.
     """
 
     added: int
@@ -61,9 +69,11 @@ class Enrolment:
     reason: str | None = None
     code: str | None = None
     sample_ids: tuple[str, ...] = field(default=(), compare=False)
+    withheld: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sample_ids", tuple(self.sample_ids))
+        object.__setattr__(self, "withheld", tuple(self.withheld))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""Enrol people, and decide whether a sample is theirs."""
+"""Enrol people, and decide whether a sample is theirs. `_verify` tells the whole story."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, cast
@@ -14,17 +15,20 @@ from keygait.model.model import Model, UnsupportedRateError, load_model
 from keygait.model.recalibration import MOST_PEOPLE
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
-from keygait.verifier import idempotency, population
-from keygait.verifier.arguments import is_positive, require_count
+from keygait.verifier import population
+from keygait.verifier.arguments import is_positive, require_addressable, require_count
 from keygait.verifier.audit import Audit, audit
-from keygait.verifier.decide import watches
+from keygait.verifier.decide import throttle, watches
 from keygait.verifier.decide.identification import identify
 from keygait.verifier.decide.probe import Probe, fingerprint_key, on_one_device, require_sample
-from keygait.verifier.decide.trial import Enrolled
-from keygait.verifier.deciding import Policy
-from keygait.verifier.enrol import enrolment
-from keygait.verifier.errors import ThrottledError, UnknownPersonError
+from keygait.verifier.decide.replay import REPLAY, ReplayCheck
+from keygait.verifier.decide.trial import Trial
+from keygait.verifier.enrol import enrolment, learning, strangers
+from keygait.verifier.enrol.profile_growth import MAX_SAMPLES, limit_samples
+from keygait.verifier.errors import CommittedError, UnknownPersonError
+from keygait.verifier.idempotency import UNKNOWN, ErasedSinceError, Request
 from keygait.verifier.people.people import People
+from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.results import Candidate, Enrolment, Result, WatchResult
 from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
@@ -40,8 +44,10 @@ class Verifier(People):
 
     `url` is a SQLite or PostgreSQL URL, or a file's path; "sqlite://" is a store in memory. It,
     `model`, `key_file` and `key` default to KEYGAIT_DB, KEYGAIT_MODEL, KEYGAIT_KEY_FILE and
-    KEYGAIT_ENCRYPTION_KEY. `throttle` slows down repeated failures, and `adapt` lets confident
-    matches update templates. With `create=False` the store must exist already.
+    KEYGAIT_ENCRYPTION_KEY. With `create=False` the store must exist already.
+
+    `throttle` slows down repeated failures. Runs of matches update the templates of fixed texts;
+    `adapt=True` lets them update free typing too, and `adapt=False` nothing.
 
     Decisions are kept for `history_days`. In `shadow` mode nobody is throttled, and decisions are
     kept for 30 days unless that says otherwise. `clock` replaces `time.time`, for simulations.
@@ -59,8 +65,8 @@ class Verifier(People):
         *,
         key_file: Location = None,
         key: str | None = None,
-        throttle: bool = False,
-        adapt: bool = False,
+        throttle: bool = True,
+        adapt: bool | None = None,
         watch_idle_seconds: float = watches.IDLE_SECONDS,
         create: bool = True,
         history_days: float | None = None,
@@ -76,7 +82,7 @@ class Verifier(People):
         super().__init__(
             url, key_file=key_file, key=key, create=create, history_days=days, clock=clock
         )
-        self._policy = Policy(self._history, throttle and not shadow, adapt, self.shadow)
+        self._throttles, self._adapt = throttle and not shadow, adapt
         if adopt_model:
             try:
                 self._models.adopt(self.model)
@@ -84,40 +90,86 @@ class Verifier(People):
                 self.close()
                 raise
 
-    def enrol(
-        self, name: str, sample: Sample | Iterable[Sample], *, idempotency_key: str | None = None
-    ) -> Enrolment:
-        """Add a sample, or several of one kind of device: all of them or, on an error, none."""
-        several = isinstance(sample, Iterable) and not isinstance(sample, Mapping | str | bytes)
-        given = cast(Iterable[Sample], sample if several else [sample])
-        samples = list(islice(given, enrolment.MAX_SAMPLES + 1))
-        enrolment.limit_samples(len(samples))
-        key = fingerprint_key(self._store, name)
-        probes = [Probe(self.model, each, key) for each in on_one_device(samples)]
-        enrolment.refuse_faults(probes)
-        try:
-            with open_record(self._store, name, create=True) as record:
-
-                def add() -> Enrolment:
-                    return enrolment.enrol(self._enrolled(record, probes[0].device), probes)
-
-                return idempotency.once(record, idempotency_key, ["enrol"], samples, add)
-        except idempotency.ErasedSinceError as retry:
-            return cast(Enrolment, retry.answer)
-
     def verify(
         self, name: str, sample: Sample, fmr: float = 0.01, *, idempotency_key: str | None = None
     ) -> Result:
         """Decide at the threshold that a share `fmr` of impostors reach."""
         probe = self._probe(sample, fmr, fingerprint_key(self._store, name))
-
-        def decide(enrolled: Enrolled) -> Result:
-            return self._policy.decide(enrolled, probe, fmr, "verify")
-
+        request = Request(idempotency_key, "verify", [float(fmr)], [probe.sample])
         try:
-            return self._try(name, probe, ["verify", float(fmr)], idempotency_key, decide)
+            return self._verify(name, probe, fmr, request)
         except UnknownPersonError:
-            return replace(idempotency.UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
+            return replace(UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
+
+    def _verify(self, name: str, probe: Probe, fmr: float, request: Request) -> Result:
+        """Every step of a verification, in one transaction with the person's record locked."""
+        with self._locked(name, flush=False) as record:
+            # A retry gets the first answer, and changes nothing.
+            if (earlier := request.earlier_answer(record)) is not None:
+                return cast(Result, earlier)
+
+            # Someone who keeps failing has to wait.
+            if self._throttles and (refusal := throttle.refusal(record)):
+                result = Result.inconclusive(Fault(refusal.code, str(refusal)))
+                # It joins the history, but a retry must not get it.
+                self._conclude(record, replace(request, key=None), probe, result)
+                raise CommittedError(refusal)
+
+            # The typing must be usable, and the person must have a profile for it.
+            enrolled = self._enrolled(record, probe.device)
+            trial = probe.fault or probe.unfamiliar or Trial.of(enrolled, probe)
+            if isinstance(trial, Fault):
+                return self._conclude(record, request, probe, Result.inconclusive(trial))
+
+            # It must also be new.
+            replay = ReplayCheck(record, probe.fingerprints)
+            if replay.found:
+                return self._conclude(record, request, probe, Result.inconclusive(REPLAY))
+            replay.remember()
+
+            # Its score against the profiles' templates meets the threshold, or does not.
+            result = trial.decide(fmr)
+
+            record.mark_seen()
+            if self._throttles:
+                throttle.count(record, result)
+            learning.follow(enrolled, probe, trial, result, self._adapt)
+            return self._conclude(record, request, probe, result, trial.model)
+
+    def enrol(
+        self,
+        name: str,
+        sample: Sample | Iterable[Sample],
+        *,
+        vouched: bool = False,
+        idempotency_key: str | None = None,
+    ) -> Enrolment:
+        """Add a sample, or several of one kind of device. On an error, none is added.
+
+        Typing that is clearly another person's is withheld, unless it is `vouched` for. To enrol
+        a sample that has been verified under this name, as after a second factor, vouches for it.
+        """
+        several = isinstance(sample, Iterable) and not isinstance(sample, Mapping | str | bytes)
+        given = cast(Iterable[Sample], sample if several else [sample])
+        samples = list(islice(given, MAX_SAMPLES + 1))
+        limit_samples(len(samples))
+        key = fingerprint_key(self._store, name)
+        require_addressable("name", name)
+        probes = [Probe(self.model, each, key) for each in on_one_device(samples)]
+        enrolment.refuse_faults(probes)
+        request = Request(idempotency_key, "enrol", ["vouched"] if vouched else [], samples)
+        try:
+            with self._locked(name, create=True) as record:
+                if (earlier := request.earlier_answer(record)) is not None:
+                    return cast(Enrolment, earlier)
+                enrolled = self._enrolled(record, probes[0].device)
+                texts, skipped = enrolment.sort_by_text(enrolled, probes)
+                unlike = () if vouched else strangers.find(enrolled, texts)
+                withheld = {p for p in unlike if not ReplayCheck(record, p.fingerprints).found}
+                answer = enrolment.enrol(enrolled, probes, texts, skipped, withheld)
+                return request.keep(record, answer)
+        except ErasedSinceError as retry:
+            return cast(Enrolment, retry.answer)
 
     def auto(
         self,
@@ -133,24 +185,32 @@ class Verifier(People):
 
         Claiming another kind of device or another label must not be a way around the check. So
         once a person has five samples, the other kind is enrolled only with `new_device=True`, and
-        another text only with `new_text=True`. Nothing is enrolled while they are throttled.
+        another text only with `new_text=True`. Typing that is unlike the samples so far is
+        verified instead, and so is all typing while the person is throttled.
         """
         probe = self._probe(sample, fmr, fingerprint_key(self._store, name))
-
-        def enrol_or_verify(enrolled: Enrolled) -> Enrolment | Result:
-            labels = enrolment.open_to_auto(
-                enrolled, probe, new_device=new_device, new_text=new_text
-            )
-            if not labels or self._policy.suspects(enrolled.record):
-                return self._policy.decide(enrolled, probe, fmr, "auto")
-            enrolment.refuse_faults([probe])
-            return enrolment.enrol(enrolled, [probe], labels)
-
-        call = ["auto", float(fmr), bool(new_device), *["new_text"] * bool(new_text)]
+        arguments = [float(fmr), bool(new_device), *(["new_text"] if new_text else [])]
+        request = Request(idempotency_key, "auto", arguments, [probe.sample])
         try:
-            return self._try(name, probe, call, idempotency_key, enrol_or_verify)
-        except idempotency.ErasedSinceError as retry:
+            with self._locked(name, create=True) as record:
+                if (earlier := request.earlier_answer(record)) is not None:
+                    return cast(Enrolment | Result, earlier)
+                enrolled = self._enrolled(record, probe.device)
+                labels = enrolment.open_to_auto(
+                    enrolled, probe, new_device=new_device, new_text=new_text
+                )
+                if labels and not (self._throttles and throttle.is_suspect(record)):
+                    require_addressable("name", name)
+                    enrolment.refuse_faults([probe])
+                    texts, skipped = enrolment.sort_by_text(enrolled, [probe], labels)
+                    if not strangers.find(enrolled, texts, strict=True):
+                        answer = enrolment.enrol(enrolled, [probe], texts, skipped)
+                        return request.keep(record, answer)
+            return self._verify(name, probe, fmr, request)
+        except ErasedSinceError as retry:
             return cast(Enrolment | Result, retry.answer)
+        except UnknownPersonError:
+            return UNKNOWN  # They were erased between the two transactions.
 
     def identify(self, sample: Sample, fmr: float = 0.01, top: int = 5) -> list[Candidate]:
         """The `top` people that a sample is most like, best first. Nothing is stored.
@@ -191,12 +251,15 @@ class Verifier(People):
         if not is_positive(false_alarms):
             raise UnsupportedRateError("false_alarms must be a number above 0, such as 1")
         slot = self._store.label("watch id", watch_id)
+        require_addressable("watch id", watch_id)
         piece = watches.Piece(sample, fingerprint_key(self._store, name))
         with open_record(self._store, name, write=False) as record:
             piece.look_up(self._enrolled(record, piece.sample.device))
         piece.weigh(false_alarms)
-
-        def advance() -> WatchResult:
+        request = Request(idempotency_key, "watch", [watch_id, float(false_alarms)], [sample])
+        with self._locked(name, flush=False) as record:
+            if (earlier := request.earlier_answer(record)) is not None:
+                return cast(WatchResult, earlier)
             watch = watches.Watch.load(record, slot)
             was_quiet, result = not watch.alarm, watch.add(piece)
             watch.save(record, slot, self._idle)
@@ -205,11 +268,7 @@ class Verifier(People):
             if was_quiet and result.alarm:
                 alarm = replace(watches.ALARM, shadow=self.shadow)
                 self._history.add(record, "watch", piece.sample, alarm, watch.source.split()[0])
-            return result
-
-        with open_record(self._store, name, flush=False) as record:
-            call = ["watch", watch_id, float(false_alarms)]
-            return idempotency.once(record, idempotency_key, call, [sample], advance)
+            return request.keep(record, result)
 
     def end_watch(self, name: str, watch_id: str) -> bool:
         """Drop a continuous check. False if there was none, or it had expired."""
@@ -250,35 +309,38 @@ class Verifier(People):
 
     def _probe(self, sample: Sample, fmr: float, key: bytes) -> Probe:
         probe = Probe(self.model, as_typed(require_sample(sample)), key)
-        self.model.check_fmr(fmr, probe.device, fixed_text=bool(probe.labels))
+        self.model.check_fmr(fmr, probe.device, fixed_text=bool(probe.sample.fixed_text))
         return probe
 
     def _enrolled(self, record: Record, device: Device) -> Enrolled:
         return Enrolled(record, self._models, self.model, device)
 
-    def _try(
-        self,
-        name: str,
-        probe: Probe,
-        call: list[object],
-        idempotency_key: str | None,
-        act: Callable[[Enrolled], idempotency.Answer],
-    ) -> idempotency.Answer:
-        """Act unless the person is throttled. A refusal is kept in their history, and raised."""
-
-        def admitted() -> idempotency.Answer:
-            self._policy.admit(record)
-            return act(self._enrolled(record, probe.device))
-
-        may_enrol = call[0] == "auto"
-        with open_record(self._store, name, create=may_enrol, flush=may_enrol) as record:
+    @contextmanager
+    def _locked(self, name: str, *, create: bool = False, flush: bool = True) -> Iterator[Record]:
+        """A transaction on one person. Any error undoes it, except a `CommittedError`."""
+        with open_record(self._store, name, create=create, flush=flush) as record:
             try:
-                return idempotency.once(record, idempotency_key, call, [probe.sample], admitted)
-            except ThrottledError as error:
-                refusal, result = error, Result.inconclusive(Fault(error.code, str(error)))
-                model_id = self.model.id_for(probe.device)
-                self._policy.conclude(record, probe, result, str(call[0]), model_id)
-        raise refusal
+                yield record
+                return
+            except CommittedError as committed:
+                error = committed.error
+        raise error
+
+    def _conclude(
+        self,
+        record: Record,
+        request: Request,
+        probe: Probe,
+        result: Result,
+        model: Model | None = None,
+    ) -> Result:
+        """Add what stands beside every decision, and keep it in the history and for a retry."""
+        if probe.scripted or self.shadow:
+            result = replace(result, scripted=probe.scripted, shadow=self.shadow)
+        model_id = (model or self.model).id_for(probe.device)
+        if kept := self._history.add(record, request.call, probe.sample, result, model_id):
+            result = replace(result, id=kept)
+        return request.keep(record, result)
 
 
 def _calibrated(model: Model | Location) -> Model:

@@ -56,11 +56,23 @@ async def verify(
     responses=answers("enrolled") | refusals(409, 413),
 )
 async def enrol(
-    backend: Decide, request: Request, name: Name, idempotency_key: IdempotencyKey = None
+    backend: Decide,
+    request: Request,
+    name: Name,
+    vouched: Annotated[
+        bool, Query(description="Enrol it even if it is unlike the rest, as on a second keyboard.")
+    ] = False,
+    idempotency_key: IdempotencyKey = None,
 ) -> Enrolment:
-    """Enrol one sample. Send only typing that something else vouches for."""
+    """Enrol one sample, in a session that has proved who the user is.
+
+    Typing that is clearly another person's is withheld, with the code `other_typist`, unless it is
+    `vouched` for or has been verified under this name.
+    """
     sample = await read_sample(request)
-    call = partial(backend.verifier.enrol, name, sample, idempotency_key=idempotency_key)
+    call = partial(
+        backend.verifier.enrol, name, sample, vouched=vouched, idempotency_key=idempotency_key
+    )
     return await backend.weigh(sample, call)
 
 

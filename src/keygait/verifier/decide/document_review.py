@@ -7,8 +7,8 @@ from keygait.model.model import Model
 from keygait.review import Report, review_enrolled
 from keygait.verifier.decide.probe import fingerprint_key, require_sample
 from keygait.verifier.decide.replay import Fingerprints
-from keygait.verifier.decide.trial import Enrolled
 from keygait.verifier.errors import UnknownPersonError
+from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import open_record

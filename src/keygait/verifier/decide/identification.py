@@ -13,9 +13,10 @@ from keygait.model.decision import Decision
 from keygait.model.judgement import Judgement
 from keygait.model.model import Model
 from keygait.verifier.decide.probe import Part, Probe
-from keygait.verifier.decide.trial import Enrolled, Trial
+from keygait.verifier.decide.trial import Trial
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.results import Candidate
 from keygait.verifier.store import schema
@@ -39,7 +40,7 @@ def identify(
         candidates = []
         for person in finalists:
             record = Record(store, connection, person, lock=False)
-            trial = Enrolled(record, models, current, probe.device).trial(probe)
+            trial = Trial.of(Enrolled(record, models, current, probe.device), probe)
             judgement = trial.judge(fmr) if isinstance(trial, Trial) else Judgement()
             if (score := judgement.score) is not None:
                 threshold = None if probe.unfamiliar else judgement.threshold

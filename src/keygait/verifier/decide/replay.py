@@ -14,12 +14,17 @@ coarse clock. So for an entry of under 15 keystrokes, the holds count as well.
 
 import hashlib
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Sample
+from keygait.verifier.store import fingerprints
+from keygait.verifier.store.record import Record
+
+REPLAY = Fault("replay", "this typing was seen before under this name: it may be a replay")
 
 # Long enough that nobody repeats a run by chance, even with a password on a 16.67 ms clock.
 _RUN = 12
@@ -127,6 +132,34 @@ class Fingerprints:
             keyed.update(content)
             digests.append(keyed.digest())
         return list(struct.unpack(f">{len(digests)}q", b"".join(digests)))
+
+
+class ReplayCheck:
+    """Some typing against what is remembered of a person's. It is `found` if any part of it is."""
+
+    def __init__(self, record: Record, parts: Sequence[Fingerprints]) -> None:
+        self._record, self._parts = record, parts
+        sought = list({mark for part in parts for mark in part.sought})
+        self.seen, self._echoes = fingerprints.find(record, sought)
+        self.found = any(part.covered_by(self.seen) or part.echoed(self._echoes) for part in parts)
+
+    def remember(self) -> None:
+        _remember(self._record, self._parts, self._echoes, enrolled=False)
+
+
+def remember_enrolled(record: Record, parts: Sequence[Fingerprints]) -> None:
+    _, echoes = fingerprints.find(record, parts[0].identities)
+    _remember(record, parts, echoes, enrolled=True)
+
+
+def _remember(
+    record: Record, parts: Sequence[Fingerprints], echoes: bytes, *, enrolled: bool
+) -> None:
+    marks = list({mark for part in parts for mark in part.kept})
+    fingerprints.add(record, marks, enrolled=enrolled)
+    for part in parts:
+        echoes = part.join_echoes(echoes)
+    fingerprints.save_echoes(record, echoes)
 
 
 def _roundings(microseconds: NDArray[np.int64]) -> list[bytes]:

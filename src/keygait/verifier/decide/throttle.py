@@ -3,6 +3,7 @@
 import math
 
 from keygait.verifier.errors import LockedError, ThrottledError
+from keygait.verifier.results import Result
 from keygait.verifier.store.record import Record
 
 FREE_FAILURES = 5
@@ -12,15 +13,22 @@ MOST_FAILURES = 50
 _LOCKED_SECONDS = 3600
 
 
-def admit(record: Record) -> None:
-    """Raise unless the person may try now."""
+def refusal(record: Record) -> ThrottledError | None:
+    """Why the person may not try now."""
     failed = f"throttled after {record.failures} failures in a row"
     if record.failures >= MOST_FAILURES:
-        raise LockedError(f"{failed}, and locked until an operator runs `unlock`", _LOCKED_SECONDS)
-    if record.failures >= FREE_FAILURES and record.failed_at is not None:
+        return LockedError(f"{failed}, and locked until an operator runs `unlock`", _LOCKED_SECONDS)
+    if is_suspect(record) and record.failed_at is not None:
         wait = math.ceil(record.failed_at + WAIT_SECONDS - record.now)
         if wait > 0:
-            raise ThrottledError(f"{failed}: try again in {wait} s, or `unlock` the person", wait)
+            return ThrottledError(f"{failed}: try again in {wait} s, or `unlock` the person", wait)
+    return None
+
+
+def count(record: Record, result: Result) -> None:
+    """A match clears the count of failures, and most inconclusive results leave it alone."""
+    if result or result.failed:
+        record.set_failures(0 if result else record.failures + 1)
 
 
 def is_suspect(record: Record) -> bool:

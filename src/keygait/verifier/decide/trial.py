@@ -1,126 +1,105 @@
-"""One person's profiles on one kind of device, and which of them judge a sample.
-
-A text has more than one profile only after a change of network. Both then receive new samples,
-and the earlier one decides until the current one has caught up.
-"""
+"""A probe against a person: which profiles judge it, and the result."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from keygait.keystrokes.quality import Fault
-from keygait.keystrokes.sample import Device
+from keygait.model.decision import Decision
 from keygait.model.judgement import MISALIGNED, Judgement, Label
 from keygait.model.model import Model
-from keygait.scoring.stored import Pooled
 from keygait.verifier.decide.probe import Part, Probe
-from keygait.verifier.profiles import profiles
-from keygait.verifier.profiles.models import Models
-from keygait.verifier.profiles.profiles import Origin, Profile
-from keygait.verifier.store.record import Record
+from keygait.verifier.profiles.enrolled import Enrolled
+from keygait.verifier.profiles.profiles import Profile
+from keygait.verifier.results import Result
+
+HINTS = {
+    "little_enrolled": "little typing is enrolled",
+    "short_sample": "the sample is short",
+    "faster_than_usual": "the typing is much faster than usual",
+    "slower_than_usual": "the typing is much slower than usual",
+}
+# Free typing is counted in keystrokes, and a fixed text in entries.
+_LITTLE_KEYSTROKES, _FEW_ENTRIES = 200, 5
+_SHORT_TYPING, _SHORT_ENTRY = 30, 10
+_MUCH_FASTER = 1.35
 
 
 class Trial(NamedTuple):
-    """A sample's `parts` that are enrolled, and the person's `profiles` under their `model`.
+    """A probe's `parts` that are enrolled, and the person's `profiles` under their `model`.
 
-    `skipped` has a code for each usable part that is left out. With `whole`, a labelled sample
-    is judged as one piece of free typing, against a profile from before labels.
+    `skipped` has a code for each part that is left out.
     """
 
     model: Model
     profiles: dict[Label, Profile]
     parts: dict[Label, Part]
-    skipped: dict[Label, str]
-    whole: bool = False
+    skipped: dict[str, str]
 
-    def judge(self, fmr: float) -> Judgement:
-        return self.judge_against(
-            {label: each.template for label, each in self.profiles.items()}, fmr
-        )
-
-    def judge_against(self, stored: dict[Label, bytes], fmr: float) -> Judgement:
-        model = self.model
-        template = {label: model.scorer(label).load_pooled(each) for label, each in stored.items()}
-        return model.judge(template, {label: p.kept(model) for label, p in self.parts.items()}, fmr)
-
-
-class Enrolled:
-    """`texts` has every profile by its label. `current` is the model that new profiles use."""
-
-    def __init__(self, record: Record, models: Models, current: Model, device: Device) -> None:
-        self.record, self.models, self.current, self.device = record, models, current, device
-        self.texts: dict[Label, list[Profile]] = {}
-        for profile in profiles.load(record, device):
-            self.texts.setdefault(profile.label, []).append(profile)
-
-    def model_of(self, profile: Profile) -> Model:
-        return self.models.of(self.record.connection, profile.model_id, self.device)
-
-    def has_thresholds(self, model: Model, label: Label) -> bool:
-        return self.device in model.scorer(label).devices
-
-    def deciding(self, label: Label) -> Profile:
-        """Of an enrolled text's profiles, the fullest that has thresholds."""
-
-        def rank(profile: Profile) -> tuple[bool, int, bool]:
-            model = self.model_of(profile)
-            return self.has_thresholds(model, label), profile.keystrokes, model is self.current
-
-        own = self.texts[label]
-        return own[0] if len(own) == 1 else max(own, key=rank)
-
-    def free_typing(self) -> tuple[Model, Pooled] | None:
-        if None not in self.texts:
-            return None
-        model = self.model_of(profile := self.deciding(None))
-        return model, model.scorer().load_pooled(profile.template)
-
-    def before_labels(self) -> Profile | None:
-        """Free typing from before samples had labels, until a labelled profile takes over."""
-        free = self.deciding(None) if None in self.texts else None
-        return free if free and free.origin & Origin.BEFORE_LABELS else None
-
-    def missing(self, labels: Iterable[Label]) -> Fault:
-        """That none of these is enrolled."""
-        what = f"{self.device} typing enrolled"
-        if self.texts:
-            named = ["as free typing" if each is None else f"as {each!r}" for each in labels]
-            what = f"{what} {' or '.join(named)}"
-        return Fault("not_enrolled", f"this person has no {what}")
-
-    def trial(self, probe: Probe) -> Trial | Fault:
-        """What to judge a usable sample by, or why there is nothing."""
-        if probe.labels and (free := self.before_labels()) and (whole := probe.unlabelled):
-            return Trial(self.model_of(free), {None: free}, {None: whole}, {}, whole=True)
-        by_model: dict[Model, dict[Label, Profile]] = defaultdict(dict)
-        for label in self.texts:
-            profile = self.deciding(label)
-            by_model[self.model_of(profile)][label] = profile
-
-        def rank(model: Model) -> tuple[int, int, bool]:
-            own = by_model[model]
-            shared = [
-                p for label, p in probe.parts.items() if label in own and lines_up(own[label], p)
-            ]
-            ready = [each for each in shared if self.has_thresholds(model, each.label)]
-            return sum(len(each.sample) for each in ready), len(shared), model is self.current
-
-        if self.texts.keys().isdisjoint(probe.parts):
-            spoilt = (problem for label, problem in probe.faults.items() if label in self.texts)
-            return next(spoilt, self.missing(probe.parts))
-        # Scores under two networks cannot be fused, so the one that sees the most decides.
-        model = max(by_model, key=rank) if len(by_model) > 1 else next(iter(by_model))
-        own, parts, skipped = by_model[model], {}, {}
+    @classmethod
+    def of(cls, enrolled: Enrolled, probe: Probe) -> Self | Fault:
+        """What to judge a usable probe by, or why there is nothing."""
+        if enrolled.texts.keys().isdisjoint(probe.parts):
+            spoilt = (problem for label, problem in probe.faults.items() if label in enrolled.texts)
+            return next(spoilt, enrolled.missing(probe.parts))
+        model_id, profiles = _best_network(enrolled, probe)
+        parts, skipped = {}, probe.skipped()
         for label, part in probe.parts.items():
-            if label not in own:
-                skipped[label] = "other_model" if label in self.texts else "not_enrolled"
-            elif lines_up(own[label], part):
+            if label not in profiles:
+                skipped[label or ""] = "other_model" if label in enrolled.texts else "not_enrolled"
+            elif profiles[label].lines_up(part.sample):
                 parts[label] = part
             else:
-                skipped[label] = MISALIGNED.code
-        return Trial(model, own, parts, skipped) if parts else MISALIGNED
+                skipped[label or ""] = MISALIGNED.code
+        return cls(enrolled.model(model_id), profiles, parts, skipped) if parts else MISALIGNED
+
+    def judge(self, fmr: float, *, anchored: bool = False) -> Judgement:
+        """Score the parts against the templates. If `anchored`, learned typing is left out."""
+        templates = {
+            label: profile.load_template(self.model, anchored=anchored)
+            for label, profile in self.profiles.items()
+        }
+        kept = {label: part.kept(self.model) for label, part in self.parts.items()}
+        return self.model.judge(templates, kept, fmr)
+
+    def decide(self, fmr: float) -> Result:
+        judgement = self.judge(fmr)
+        decision = Decision.at(judgement.score or 0.0, judgement.threshold)
+        code, reason = judgement.fault or (None, None)
+        return Result(
+            decision,
+            judgement.score,
+            judgement.threshold,
+            reason,
+            code,
+            judgement.fmr,
+            self._hints() if decision is Decision.NO_MATCH else (),
+            self.skipped,
+        )
+
+    def _hints(self) -> tuple[str, ...]:
+        """What may explain a `no_match` other than another typist, going by the longest part."""
+        label, part = next(iter(self.parts.items()))
+        profile, keystrokes = self.profiles[label], sum(len(p.sample) for p in self.parts.values())
+        applies = (
+            profile.count < _FEW_ENTRIES if label else profile.keystrokes < _LITTLE_KEYSTROKES,
+            keystrokes < (_SHORT_ENTRY if label else _SHORT_TYPING),
+            part.pace * _MUCH_FASTER < profile.pace,
+            part.pace > profile.pace * _MUCH_FASTER,
+        )
+        return tuple(code for code, found in zip(HINTS, applies, strict=True) if found)
 
 
-def lines_up(profile: Profile, part: Part) -> bool:
-    """Every entry of a fixed text has one length."""
-    return part.label is None or profile.keystrokes == profile.count * len(part.sample)
+def _best_network(enrolled: Enrolled, probe: Probe) -> tuple[str, dict[Label, Profile]]:
+    """Scores under two networks cannot be fused, so the one that sees the most decides."""
+    networks: dict[str, dict[Label, Profile]] = defaultdict(dict)
+    for profile in map(enrolled.deciding, enrolled.texts):
+        networks[profile.model_id][profile.label] = profile
+
+    def rank(model_id: str) -> tuple[int, int, bool]:
+        own, parts = networks[model_id], probe.parts.values()
+        shared = [p for p in parts if p.label in own and own[p.label].lines_up(p.sample)]
+        ready = [part for part in shared if enrolled.has_thresholds(model_id, part.label)]
+        return sum(len(part.sample) for part in ready), len(shared), model_id == enrolled.current_id
+
+    best = max(networks, key=rank) if len(networks) > 1 else next(iter(networks))
+    return best, networks[best]

@@ -13,11 +13,10 @@ from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
-from keygait.verifier.decide.probe import REPLAY, require_sample
-from keygait.verifier.decide.replay import Fingerprints
-from keygait.verifier.decide.trial import Enrolled
+from keygait.verifier.decide.probe import require_sample
+from keygait.verifier.decide.replay import REPLAY, Fingerprints, ReplayCheck
+from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.results import Result, WatchResult
-from keygait.verifier.store import fingerprints
 from keygait.verifier.store.record import Record
 
 IDLE_SECONDS = 1800
@@ -56,9 +55,8 @@ class Piece:
         else:
             self.against = found
         if not self.fault:
-            self.seen, echoes = fingerprints.find(enrolled.record, self.fingerprints.sought)
-            if self.fingerprints.covered_by(self.seen) or self.fingerprints.echoed(echoes):
-                self.fault = REPLAY
+            replay = ReplayCheck(enrolled.record, [self.fingerprints])
+            self.seen, self.fault = replay.seen, REPLAY if replay.found else None
 
     def weigh(self, false_alarms: float) -> None:
         if self.against is None:

@@ -1,6 +1,6 @@
-"""Which matches may join a template, and how much of it they may become.
+"""Which matches join a template, and how much of it they may become.
 
-A match of free typing is judged against the enrolled samples alone, which updates never change.
+A match of free typing is judged against the enrolled samples alone, which learning never changes.
 So a sample that gets in does not ease the way for the next, and an impostor cannot drag the
 template towards their own typing. A new password gets faster for weeks and leaves its first
 entries far behind, so a fixed text is judged against its latest entries, learned ones included.
@@ -9,8 +9,13 @@ entries far behind, so a fixed text is judged against its latest entries, learne
 from collections.abc import Sequence
 
 from keygait.model.judgement import Label
+from keygait.verifier.decide.probe import Part, Probe
 from keygait.verifier.decide.trial import Trial
+from keygait.verifier.enrol import changed_text, profile_growth
+from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.profiles.profiles import Entry, Profile
+from keygait.verifier.results import Result
 
 # Chosen on KLiCKe dev with benchmarks/template_updates.py. Any laxer, and the closest impostor
 # gains faster than the person does.
@@ -22,8 +27,30 @@ _ORDINARY_FMR = 0.01
 _MOST_SAMPLES_TO_LEARN = 200
 
 
-def may_learn(profile: Profile) -> bool:
-    return profile.label is not None or profile.count <= _MOST_SAMPLES_TO_LEARN
+def follow(
+    enrolled: Enrolled, probe: Probe, trial: Trial, result: Result, adapt: bool | None
+) -> None:
+    """Let a trusted match update the person's templates, or move them to the current network."""
+    record, judged = enrolled.record, [trial.profiles[label] for label in trial.parts]
+    for profile in judged if result else ():
+        changed_text.still_in_use(record, profile)
+    moving = [label for label, part in probe.parts.items() if _is_behind(enrolled, part)]
+    learners = [each for each in judged if _learns(each, adapt) and each.label not in moving]
+    if not (moving or learners) or not (result or result.failed):
+        return
+    streak, trusted = weigh(trial, min(each.streak for each in judged)) if result else (0, False)
+    for profile in judged:
+        if profile.streak != streak:
+            profile.streak = streak
+            profiles.save(record, profile)
+    if not trusted:
+        return
+    for label in moving:
+        profile_growth.add(enrolled, label, [probe], to_earlier=False)
+    for profile in learners:
+        entry = profile_growth.entry_of(enrolled, profile, probe)
+        entries = learn(profiles.load_entries(record, profile), entry, profile.label)
+        profile_growth.save(enrolled, profile, entries)
 
 
 def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
@@ -31,10 +58,6 @@ def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
 
     Someone who gets through by trying again and again fails in between, and has no streak.
     """
-    anchors = {
-        label: profile.template if label else profile.anchor or profile.template
-        for label, profile in trial.profiles.items()
-    }
     lowest = max(
         calibration.thresholds.rates[-1]
         for label, profile in trial.profiles.items()
@@ -42,7 +65,7 @@ def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
     )
 
     def passes(fmr: float) -> bool:
-        judgement = trial.judge_against(anchors, max(fmr, lowest))
+        judgement = trial.judge(max(fmr, lowest), anchored=True)
         return not (judgement.fault or judgement.failed)
 
     # A password that is getting faster seldom matches confidently, so the streak must do.
@@ -65,3 +88,21 @@ def learn(entries: Sequence[Entry], entry: Entry, label: Label = None) -> list[E
             room -= each.keystrokes
             kept.append(each)
     return sorted([*enrolled, *reversed(kept)], key=lambda each: each.added_at)
+
+
+def _learns(profile: Profile, adapt: bool | None) -> bool:
+    if profile.label:
+        return adapt is None or adapt
+    return bool(adapt) and profile.count <= _MOST_SAMPLES_TO_LEARN
+
+
+def _is_behind(enrolled: Enrolled, part: Part) -> bool:
+    """Whether an earlier network still judges this text, and the current one could."""
+    if part.label not in enrolled.texts:
+        return False
+    profile = enrolled.deciding(part.label)
+    return (
+        profile.model_id != enrolled.current_id
+        and profile.lines_up(part.sample)
+        and enrolled.has_thresholds(enrolled.current_id, part.label)
+    )

@@ -11,7 +11,7 @@ from keygait.verifier.decide.replay import Fingerprints
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.models import Models
-from keygait.verifier.profiles.profiles import Origin, Profile
+from keygait.verifier.profiles.profiles import Profile
 from keygait.verifier.store.record import Record
 
 
@@ -65,9 +65,8 @@ def erase_part(record: Record, models: Models, selection: Selection, key: bytes)
     erased: set[str] = set()
     for profile in profiles.load(record, selection.device):
         if not selection.covers(profile):
-            if selection.fixed_text and not selection.sample:
-                profiles.stop_standing_in(record, profile)
-        elif selection.sample is None:
+            continue
+        if selection.sample is None:
             erased.update(profile.sample_ids)
             profiles.drop(record, profile)
         elif chosen := selection.sample_ids(key).intersection(profile.sample_ids):
@@ -87,7 +86,7 @@ def _erase_samples(record: Record, models: Models, profile: Profile, chosen: set
         profiles.drop(record, profile)
         return
     if profile.count >= profiles.ENOUGH_SAMPLES:
-        profile.origin |= Origin.FILLED
+        profile.filled = True
     model = models.of(record.connection, profile.model_id, profile.device)
     profile.streak = 0
     profiles.save_entries(record, profile, left, model.scorer(profile.label))

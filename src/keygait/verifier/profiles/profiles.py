@@ -7,14 +7,14 @@ import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntFlag
 from statistics import median
 from typing import NamedTuple, Self
 
 from keygait.calibration.calibrated import CalibratedScorer
-from keygait.keystrokes.sample import Device
+from keygait.keystrokes.sample import Device, Sample
 from keygait.model.judgement import Label
-from keygait.scoring.stored import check_format
+from keygait.model.model import Model
+from keygait.scoring.stored import Pooled, check_format
 from keygait.verifier.store import schema
 from keygait.verifier.store.database import run
 from keygait.verifier.store.record import Record
@@ -23,19 +23,21 @@ from keygait.verifier.store.sealed import Row, Store
 ENOUGH_SAMPLES = 5
 _FORMAT = 2
 _HEADER = struct.Struct("<BBBQfIIH")
+# The flag 1 means nothing any longer, but stored profiles may have it.
+_FILLED, _HAS_NEW_TEXT = 2, 4
+_NEW_TEXT = struct.Struct("<IBq")
 _ENTRY = struct.Struct("<dqqIf?I")
 _ID_BYTES = 8
 _LATEST_FOR_PACE = 20
 _TEMPLATES = "SELECT device, label, model_id, sealed FROM keygait_templates WHERE person = ?"
 
 
-class Origin(IntFlag):
-    """What a profile remembers of its past."""
+class NewText(NamedTuple):
+    """A run of `entries` of another `length` than a fixed text's. `latest` identifies the last."""
 
-    # It began before samples had labels, so it may hold logins that now come labelled.
-    BEFORE_LABELS = 1
-    # It, or one that it replaced, once had enough samples, so `auto` does not enrol again.
-    FILLED = 2
+    length: int
+    entries: int
+    latest: int
 
 
 class Entry(NamedTuple):
@@ -59,7 +61,8 @@ class Profile:
     """All that a decision reads. Its entries are stored apart.
 
     `anchor` is the template without the learned entries, and is empty if there are none. `ids`
-    joins the ids of the entries' samples. `streak` counts the latest matches in a row.
+    joins the ids of the entries' samples. `streak` counts the latest matches in a row. A `filled`
+    profile, or one that it replaced, once had enough samples, so `auto` does not enrol again.
     """
 
     device: Device
@@ -71,7 +74,8 @@ class Profile:
     keystrokes: int = 0
     pace: float = math.nan
     streak: int = 0
-    origin: int = 0
+    filled: bool = False
+    new_text: NewText | None = None
 
     @property
     def count(self) -> int:
@@ -80,6 +84,19 @@ class Profile:
     @property
     def sample_ids(self) -> list[str]:
         return self.ids.hex(" ", _ID_BYTES).split()
+
+    @property
+    def entry_length(self) -> int:
+        """The keystrokes in each entry of a fixed text."""
+        return self.keystrokes // self.count
+
+    def lines_up(self, sample: Sample) -> bool:
+        return self.label is None or self.entry_length == len(sample)
+
+    def load_template(self, model: Model, *, anchored: bool = False) -> Pooled:
+        """If `anchored`, free typing's template is that of the enrolled samples alone."""
+        stored = self.anchor if anchored and self.anchor and not self.label else self.template
+        return model.scorer(self.label).load_pooled(stored)
 
     def describe(self, entries: Sequence[Entry]) -> None:
         self.ids = b"".join([_id_bytes(entry.sample) for entry in entries])
@@ -101,19 +118,23 @@ class Profile:
 
     def to_bytes(self) -> bytes:
         parts = self.template, self.anchor, (self.label or "").encode()
-        facts = self.streak, self.origin, self.keystrokes, self.pace
-        return b"".join([_HEADER.pack(_FORMAT, *facts, *map(len, parts)), *parts, self.ids])
+        flags = _FILLED * self.filled | _HAS_NEW_TEXT * bool(self.new_text)
+        facts = self.streak, flags, self.keystrokes, self.pace
+        header = _HEADER.pack(_FORMAT, *facts, *map(len, parts))
+        new_text = _NEW_TEXT.pack(*self.new_text) if self.new_text else b""
+        return b"".join([header, *parts, new_text, self.ids])
 
     @classmethod
     def from_bytes(cls, device: Device, model_id: str, stored: bytes) -> Self:
         check_format(stored, _FORMAT, "profile")
-        _, streak, origin, keystrokes, pace, *sizes = _HEADER.unpack_from(stored)
+        _, streak, flags, keystrokes, pace, *sizes = _HEADER.unpack_from(stored)
         parts, end = [], _HEADER.size
-        for size in sizes:
+        for size in (*sizes, _NEW_TEXT.size if flags & _HAS_NEW_TEXT else 0):
             parts.append(stored[end : end + size])
             end += size
-        template, anchor, label = parts
-        facts = stored[end:], keystrokes, pace, streak, origin
+        template, anchor, label, run = parts
+        new_text = NewText(*_NEW_TEXT.unpack(run)) if run else None
+        facts = stored[end:], keystrokes, pace, streak, bool(flags & _FILLED), new_text
         return cls(device, label.decode() or None, model_id, template, anchor, *facts)
 
 
@@ -176,13 +197,6 @@ def save_entries(
     profile.pool(entries, scorer)
     record.put(schema.samples, profile.place(record.store), pack_entries(entries))
     save(record, profile)
-
-
-def stop_standing_in(record: Record, profile: Profile) -> None:
-    """Keep free typing from before labels from judging labelled samples any longer."""
-    if profile.origin & Origin.BEFORE_LABELS:
-        profile.origin &= ~Origin.BEFORE_LABELS
-        save(record, profile)
 
 
 def drop(record: Record, profile: Profile) -> None:

@@ -13,7 +13,7 @@ from keygait.scoring.embedding import Embedding
 from keygait.scoring.stored import check_format
 from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.profiles.models import Models
-from keygait.verifier.profiles.profiles import Entry, Origin, Profile, pack_entries
+from keygait.verifier.profiles.profiles import Entry, Profile, pack_entries
 from keygait.verifier.store.schema import samples, templates, unconverted
 from keygait.verifier.store.sealed import Row, Store
 
@@ -57,7 +57,6 @@ def _convert(
         keystrokes = Embedding.from_bytes(kept).keystrokes
         entries.append(Entry(kept, added_at, identity, identity, keystrokes, learned=learned))
     profile = Profile(row["device"], None, row["model_id"], streak=streak)
-    profile.origin = Origin.BEFORE_LABELS
     profile.describe(entries)
     # Without their bundle the person could not be verified before either, and is told so.
     with suppress(DamagedStoreError):
