@@ -3,17 +3,15 @@
 Events are trusted ones from the browser, except where a test says that it cannot make them.
 """
 
-from importlib.resources import files
-
 import pytest
 
 from examples.drive_browser import serving
+from keygait.service.recorder import recorder_script
 from tests.browser import browser  # noqa: F401
 from tests.firefox import find_firefox, firefox_page
 from tests.service.static.form import Form
 from tests.service.static.site import APP, Site
 
-RECORDER = (files("keygait.service") / "static" / "recorder.js").read_text("utf-8")
 FORM = """
 <form><input id=name><input id=secret type=password><input id=card autocomplete=cc-number>
 <textarea id=essay></textarea><div id=rich contenteditable></div><button id=go type=button>
@@ -35,7 +33,7 @@ def form(shared_page):
             window.errors = [];
             window.onerror = (message) => errors.push(message);
         }""",
-        RECORDER,
+        recorder_script(),
     )
     form = Form(shared_page)
     form.record()

@@ -26,9 +26,11 @@ function replay(events) {
     ownerDocument: { defaultView: view },
     isConnected: true,
     value: "",
+    nodeType: 1,
     matches: () => true,
     contains: () => false,
-    closest: () => null,
+    hasAttribute: () => false,
+    getRootNode: () => ({}),
     getAttribute: () => null,
     querySelectorAll: () => [],
   };

@@ -1,11 +1,15 @@
 """A page on loopback that imports the recorder, in either browser."""
 
 import json
+from itertools import groupby
 
 from starlette.applications import Starlette
-from starlette.responses import HTMLResponse
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from keygait import Sample
+from keygait.keystrokes.edits import trace, utf16_length
+from keygait.service.recorder import recorder_script
 
 _PAGE = """<!doctype html><meta charset=utf-8><main></main><textarea id=clipboard></textarea>
 <script type=module>
@@ -17,9 +21,17 @@ _PAGE = """<!doctype html><meta charset=utf-8><main></main><textarea id=clipboar
 APP = Starlette(
     routes=[
         Route("/", lambda _: HTMLResponse(_PAGE)),
-        Mount("/", StaticFiles(packages=[("keygait.service", "static")])),
+        Route("/recorder.js", lambda _: Response(recorder_script(), media_type="text/javascript")),
     ]
 )
+
+
+def runs(sample, text):
+    edits = Sample.from_dict(sample).edits
+    origins = [edits[index].origin for index in trace(edits)]
+    assert len(origins) == utf16_length(text)
+    groups = groupby(zip(origins, text, strict=True), key=lambda pair: pair[0])
+    return [(origin, "".join(letter for _, letter in group)) for origin, group in groups]
 
 
 class Site:
@@ -64,6 +76,10 @@ class Site:
 
     def pasted(self):
         return [characters for _, characters in self._list("pastes")]
+
+    def story(self):
+        """The text as runs of (origin, text), read from the edits as a review reads them."""
+        return runs(*self.page.evaluate("[recorder.sample(), recorder.text()]"))
 
     def field(self, name):
         """What the recorder says of one field."""

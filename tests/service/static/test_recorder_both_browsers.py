@@ -19,6 +19,20 @@ OWN_EDITS = """
 PAUSE = "new Promise((done) => setTimeout(done, 300))"
 
 
+def show_components(site, html, mode, options=""):
+    """Put a field two shadow roots deep in `x-outer`, and record it from where it can be seen."""
+    site.show(html, options)
+    site.run(
+        f"""const outer = main.querySelector("x-outer").attachShadow({{mode: "{mode}"}});
+        outer.innerHTML = "<div></div>";
+        window.root = outer.firstChild.attachShadow({{mode: "{mode}"}});
+        root.innerHTML = "<input id=input>";"""
+    )
+    if mode == "closed":
+        site.record(options, "root")
+    site.run("root.firstChild.focus()")
+
+
 class TestSecrets:
     @pytest.mark.parametrize(
         "html",
@@ -78,6 +92,43 @@ class TestSecrets:
         site.type(None, "ab")
         assert site.sample() is None
 
+    @pytest.mark.parametrize("mode", ["open", "closed"])
+    @pytest.mark.parametrize(
+        "mark", ["data-keygait-secret", "autocomplete=cc-number", "name=userPin", "name=nickname"]
+    )
+    def test_a_mark_on_or_above_a_component_reaches_its_field(self, site, mode, mark):
+        for html in (f"<x-outer {mark}></x-outer>", f"<div {mark}><x-outer></x-outer></div>"):
+            show_components(site, html, mode)
+            site.type(None, "ab")
+            assert site.keys() == ("ab" if mark == "name=nickname" else "")
+
+    def test_a_mark_around_a_slot_reaches_the_slotted_field(self, site):
+        site.show("<div><input id=it></div>")
+        site.run(
+            """main.firstChild.attachShadow({mode: "open"}).innerHTML =
+                "<p data-keygait-secret><slot></slot></p>";"""
+        )
+        site.type("it", "ab")
+        assert site.sample() is None
+
+    def test_a_closed_component_inside_an_editor_gives_nothing(self, site):
+        site.show("<div contenteditable><span id=it></span></div>")
+        site.run(
+            """const root = it.attachShadow({mode: "closed"});
+            root.innerHTML = "<input type=password>";
+            root.firstChild.focus()"""
+        )
+        site.type(None, "ab")
+        assert site.sample() is None
+
+    def test_a_secret_is_in_no_edit_and_no_text(self, site):
+        site.show(ESSAY + "<input id=it>")
+        site.type("it", "hunter")
+        site.type("essay", "ab")
+        site.run("it.type = 'password'")
+        assert sum(edit["inserted"] for edit in site.sample()["edits"]) == 2
+        assert site.page.evaluate("recorder.text()") == "ab"
+
     def test_a_password_that_was_on_show_until_it_was_typed(self, site):
         site.show("<input id=it>", "passwords: true")
         site.type("it", "ab")
@@ -118,6 +169,20 @@ class TestForms:
         site.run("shown.value = secret.value; secret.remove()")
         site.type("shown", "<End>", "cd")
         assert (site.keys(), site.labels()) == ("....", ["password"] * 4)
+
+    @pytest.mark.parametrize("mode", ["open", "closed"])
+    @pytest.mark.parametrize(
+        "html",
+        [
+            "<x-outer name=user></x-outer>",
+            "<x-outer name=other data-keygait-label=user></x-outer>",
+            "<div data-keygait-label=user><x-outer></x-outer></div>",
+        ],
+    )
+    def test_a_component_s_field_takes_its_label_from_the_host(self, site, html, mode):
+        show_components(site, html, mode, "fixedText: true")
+        site.type(None, "ab")
+        assert site.labels() == ["user"] * 2
 
     def test_a_filled_email_leaves_the_password(self, site):
         site.show(LOGIN, "fixedText: true")
@@ -202,7 +267,7 @@ class TestPastes:
         site.type("essay", "a b", "<Control+v>", "c")
         sample = site.sample()
         ((at_ms, characters),) = sample["pastes"]
-        assert characters == 9
+        assert characters == 10
         assert sample["press_ms"][2] <= at_ms <= sample["press_ms"][-1]
 
     @pytest.mark.parametrize(
@@ -210,7 +275,7 @@ class TestPastes:
         [
             (ESSAY, "essay.value += ' by script'"),
             (ESSAY, "document.execCommand('insertText', false, ' by script')"),
-            (RICH, "essay.append(' by script')"),
+            (RICH, "essay.firstChild.firstChild.after(' by script')"),
         ],
     )
     def test_a_script_s_insertion_is_a_paste(self, site, html, script):

@@ -10,7 +10,6 @@ import pytest
 
 from keygait import Sample
 from keygait.keystrokes.quality import TOUCH_HOLD_MS, has_touch_holds
-from scripts.join_recorder import STATIC, joined
 from tests.keystrokes.event_cases import CASES, read_events
 
 
@@ -41,11 +40,6 @@ def test_the_two_agree_on_cases_that_follow_one_another(tmp_path):
             start = end + draw.choice([3, 15, 30, 200, 2000])
             chain += [event | {"timeStamp": start + event["timeStamp"]} for event in events]
     assert recorded(chains) == [read_events(tmp_path, chain).to_dict() for chain in chains]
-
-
-def test_the_served_file_is_its_modules_joined():
-    served = (STATIC / "recorder.js").read_text("utf-8")
-    assert served == joined(), "run python scripts/join_recorder.py"
 
 
 def test_an_hour_of_fast_typing_is_kept_whole():

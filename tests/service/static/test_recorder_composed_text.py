@@ -137,7 +137,7 @@ def test_the_final_text_of_an_input_method_keeps_the_keys_that_spelt_it(form):
     form.page.keyboard.insert_text("你")
     form.page.evaluate("frames[0].focus()")
     assert form.strokes() == [(78, 0, None), (73, 150, None), (32, 300, None)]
-    assert form.sample().keys() == {"press_ms", "release_ms", "keys", "device"}
+    assert form.sample().keys() == {"press_ms", "release_ms", "keys", "device", "edits"}
     assert form.sample()["device"] == "physical"
 
 

@@ -20,7 +20,8 @@ def test_output_is_the_sample_that_was_typed(form):
 def test_the_device_can_be_stated(form):
     form.record("{device: 'touch'}")
     form.tap(0, A)
-    assert form.sample() == {"press_ms": [0], "release_ms": [None], "keys": [65], "device": "touch"}
+    expected = {"press_ms": [0], "release_ms": [None], "keys": [65], "device": "touch"}
+    assert form.sample().items() >= expected.items()
 
 
 def test_take_starts_a_new_sample_and_stop_ends_recording(form):

@@ -2,18 +2,15 @@
 
 import asyncio
 from dataclasses import dataclass
-from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import FileResponse
 
 from keygait.service.api.keyed_routes import ReadMetrics, keyed_router
 from keygait.service.backend import Backend
 from keygait.service.metrics import FORMAT
+from keygait.service.recorder import recorder_script
 from keygait.service.thresholds import Thresholds
 from keygait.service.web.problems import refusals
-
-_RECORDER = Path(__file__).parents[1] / "static" / "recorder.js"
 
 keyed = keyed_router(tags=["operations"])
 routes = APIRouter(tags=["operations"])
@@ -70,11 +67,11 @@ async def metrics(backend: ReadMetrics) -> Response:
 
 @recorder.get(
     "/recorder.js",
-    response_class=FileResponse,
+    response_class=Response,
     responses={200: {"content": {"text/javascript": {}}}},
 )
-def recorder_module() -> FileResponse:
+def recorder_module() -> Response:
     """The browser recorder, an ES module. Needs no key."""
     # A browser imports a module from another origin only with this header.
     headers = {"Access-Control-Allow-Origin": "*", "Cache-Control": "no-cache"}
-    return FileResponse(_RECORDER, headers=headers, media_type="text/javascript")
+    return Response(recorder_script(), headers=headers, media_type="text/javascript")

@@ -6,68 +6,61 @@ export const PASTED = { kind: "pasted" };
 export const REPEATED = { kind: "repeated" };
 export const FORMATTING = { kind: "formatting" };
 
-export class Entry {
-  deleted = 0;
+// The most edits that a sample may hold.
+export const MAX_EDITS = 100_000;
 
-  constructor(text) {
+export class Entry {
+  /** `index` tells the field from the page's others, and is the same after a reload. */
+  constructor(field, index, text) {
+    [this.field, this.index] = [field, index];
+    this.restart(text);
+  }
+
+  /** Forgets how the text came to be. */
+  restart(text = this.text) {
     this.text = text;
+    this.initialLength = text.length;
     // One for each UTF-16 unit of the text.
     this.origins = Array(text.length).fill(EARLIER);
+    // The changes so far. Each holds what it removed, so that any earlier text can be rebuilt.
+    this.history = [];
+    this.deleted = 0;
   }
 
-  /**
-   * The one replacement that turns the entry's text into `text`. Where repeated characters leave
-   * its place in doubt, it ends at `caret`, and it inserts no less than `data`.
-   */
-  changeTo(text, { caret, data } = {}) {
-    const old = this.text;
-    const known = data && text.includes(data) ? data.length : 0;
-    const most = Math.min(old.length, text.length - known);
-    const shared = (limit, same) => {
-      let count = 0;
-      while (count < limit && same(count)) count += 1;
-      return count;
-    };
-    const before = (limit) => shared(limit, (at) => old.charCodeAt(at) === text.charCodeAt(at));
-    const after = (limit) => shared(limit, (at) => old.at(-1 - at) === text.at(-1 - at));
-    const hasCaret = Number.isInteger(caret);
-    let tail = hasCaret ? after(Math.min(most, text.length - caret)) : 0;
-    const start = before(most - tail);
-    if (!hasCaret) tail = after(most - start);
-    const [removed, inserted] = [old, text].map((whole) => whole.slice(start, whole.length - tail));
-    return { text, start, removed, inserted };
+  /** Takes over from a field that holds the same text. */
+  copy({ text, origins, deleted, editedAt, label }) {
+    this.restart(text);
+    Object.assign(this, { origins: [...origins], deleted, editedAt }, label && { label });
   }
 
-  /** Applies a change whose inserted characters share one origin. Returns the origins removed. */
-  replace(change, origin) {
-    return this.#splice(change, Array(change.inserted.length).fill(origin));
+  /** Puts characters with these origins in place of `change.removed`. */
+  apply(change, origins) {
+    change.lost = this.origins.slice(change.position, change.position + change.removed.length);
+    this.origins = spliced(this.origins, change.position, change.removed.length, origins);
+    this.history.push(change);
+    if (this.history.length > MAX_EDITS) this.history.splice(0, MAX_EDITS / 2);
   }
 
-  /** Applies the page's own tidying, such as lower case or a mask, which keeps what was typed. */
-  reformat(change) {
-    const { start, removed, inserted } = change;
+  /** The origins of the text as it was just before a change, or as it is. */
+  originsBefore(change) {
+    let origins = [...this.origins];
+    for (let at = this.history.length - 1; change && this.history[at + 1] !== change; at -= 1) {
+      const { position, inserted, lost } = this.history[at];
+      origins = spliced(origins, position, inserted, lost);
+    }
+    return origins;
+  }
+
+  /** The origins after the page's own tidying, such as lower case or a mask, which keeps them. */
+  tidied({ start, removed, inserted }) {
     let next = 0;
-    const origins = inserted.split("").map((character, index) => {
+    return inserted.split("").map((character, index) => {
       if (removed.length === inserted.length) return this.origins[start + index];
       const found = removed.indexOf(character, next);
       if (found < 0) return FORMATTING;
       next = found + 1;
       return this.origins[start + found];
     });
-    this.#splice(change, origins);
-  }
-
-  #splice({ text, start, removed }, origins) {
-    const [old, end] = [this.origins, start + removed.length];
-    this.origins = old.slice(0, start).concat(origins, old.slice(end));
-    this.text = text;
-    return old.slice(start, end);
-  }
-
-  /** Forgets the keystrokes, which have gone into a sample. */
-  restart() {
-    this.origins = this.origins.map(() => EARLIER);
-    this.deleted = 0;
   }
 
   /** The origin of each character that the person put there. */
@@ -99,4 +92,11 @@ export class Entry {
       problem: this.problem(),
     };
   }
+}
+
+// A call takes only so many arguments, so a long insertion makes a new array.
+function spliced(items, start, count, added) {
+  if (added.length > 1000) return items.slice(0, start).concat(added, items.slice(start + count));
+  items.splice(start, count, ...added);
+  return items;
 }

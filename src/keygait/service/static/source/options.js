@@ -16,6 +16,7 @@ export function readOptions(options) {
     saveAs,
     storage,
     text,
+    resume,
     ...unknown
   } = options;
   const refuse = (wrong, message, Kind = TypeError) => {
@@ -41,6 +42,14 @@ export function readOptions(options) {
     "fixedText and finalText need the whole text, so they rule out onPiece and saveAs",
   );
   refuse(
+    resume !== undefined && !(resume?.edits >= 0 && Array.isArray(resume.cuts ?? [])),
+    "resume must be { edits, cuts }: how many edits the text has had, and the latest piece's cuts",
+  );
+  refuse(
+    resume && (fixedText || finalText || onPiece || saveAs),
+    "resume rules out fixedText, finalText, onPiece and saveAs",
+  );
+  refuse(
     ![undefined, "physical", "touch"].includes(device),
     'device must be "physical" or "touch"',
     RangeError,
@@ -51,5 +60,5 @@ export function readOptions(options) {
     RangeError,
   );
   const labelOf = fixedText === true ? usualLabel : fixedText || undefined;
-  return { keys, passwords, labelOf, finalText, device, onPiece, pieceSize, saveAs, storage, text };
+  return { ...options, keys, passwords, labelOf, finalText, pieceSize };
 }

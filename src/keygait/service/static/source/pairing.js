@@ -20,6 +20,14 @@ const TOUCH_HOLD_MS = 35;
 const ENOUGH_HOLDS = 5;
 const TEXT_DELAY_MS = 100;
 export const LONGEST_HOLD_MS = 1100;
+// As in keystrokes/injected.py.
+const AT_ONCE_MS = 5;
+const LONGEST_REWRITE = 24;
+
+/** Whether a person made the keystroke. Some input methods rewrite a word with keys of their own. */
+export function isReal({ dropped, burst }) {
+  return !dropped && !(burst?.erases && burst.size > 1 && burst.size <= LONGEST_REWRITE);
+}
 
 export class Pairing {
   strokes = [];
@@ -64,6 +72,7 @@ export class Pairing {
     if (stroke) {
       stroke.release = event.timeStamp;
       this.#down.delete(stroke.place);
+      if (stroke.release - stroke.press < AT_ONCE_MS) this.#joinBurst(stroke);
     }
     // Keys that were down when Meta joined them get no keyup either.
     if (event.key === "Meta") this.#down.clear();
@@ -96,6 +105,14 @@ export class Pairing {
   blur() {
     for (const stroke of this.#down.values()) if (!stroke.composed) this.#drop(stroke);
     this.#down.clear();
+  }
+
+  #joinBurst(stroke) {
+    const previous = this.strokes[this.strokes.lastIndexOf(stroke) - 1];
+    const joins = previous?.burst && stroke.press - previous.press < AT_ONCE_MS;
+    const erases = Boolean(previous) && stroke.key === BACKSPACE;
+    stroke.burst ??= joins ? previous.burst : { erases, size: 0 };
+    stroke.burst.size += 1;
   }
 
   // Firefox, resisting fingerprinting, names a key by its character, which Shift changes.

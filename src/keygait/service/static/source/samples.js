@@ -1,5 +1,13 @@
 // Chooses the keystrokes that go into a sample, and writes them in the form that the service takes.
 
+import { MAX_EDITS } from "./entry.js";
+import { LONGEST_HOLD_MS } from "./pairing.js";
+
+// As in keystrokes/edits.py.
+const MAX_TEXT = 500_000;
+const MAX_INSERTED = 5_000_000;
+const NOT_TYPED = ["pasted", "suggested", "dictated", "unknown"];
+
 /** The keystrokes behind the entries' text, with the Shifts and compositions that led to it. */
 export function writersOf(entries) {
   const origins = entries.flatMap((entry) => entry.characters()).filter(({ stroke }) => stroke);
@@ -17,8 +25,32 @@ export function labelsOf(entries) {
   );
 }
 
-export function toSample(strokes, { device, keyOf, pastes, labels }) {
-  const since = (time) => Math.round((time - strokes[0].press) * 1000) / 1000;
+/** When text arrived without being typed, and how much: `{ time, characters }`. */
+export function pastesOf(edits) {
+  const pastes = [];
+  edits.forEach(({ time, deleted, inserted, origin }, index) => {
+    if (!NOT_TYPED.includes(origin)) return;
+    const last = edits[index - 1];
+    // Dictation revises itself as it goes, and a script may add one letter at a time.
+    const isStream = origin === "dictated" || (inserted === 1 && time - last?.time < LONGEST_HOLD_MS);
+    if (last?.origin === origin && isStream) pastes.at(-1).characters += inserted - deleted;
+    else pastes.push({ time, characters: inserted });
+  });
+  return pastes.filter(({ characters }) => characters > 0);
+}
+
+/** Whether a sample may hold these edits. */
+export function areWithinLimits(edits) {
+  let [length, total] = [0, 0];
+  const fits = ({ deleted, inserted }) =>
+    (length += inserted - deleted) <= MAX_TEXT && (total += inserted) <= MAX_INSERTED;
+  return edits.length <= MAX_EDITS && edits.every(fits);
+}
+
+/** Times count from `start`, which is by default the first press. */
+export function toSample(strokes, { device, keyOf, pastes = [], edits, labels, start }) {
+  start ??= strokes[0]?.press ?? edits[0].time;
+  const since = (time) => Math.round((time - start) * 1000) / 1000;
   // The release of a key with no name cannot be told from its neighbour's.
   const isHeld = ({ release, unnamed }) => device === "physical" && release !== null && !unnamed;
   const sample = {
@@ -28,7 +60,7 @@ export function toSample(strokes, { device, keyOf, pastes, labels }) {
     device,
   };
   if (labels?.size) sample.fixed_text = strokes.map((stroke) => labels.get(stroke) ?? null);
-  if (pastes.length)
-    sample.pastes = pastes.map(({ time, characters }) => [since(time), characters]);
+  if (pastes.length) sample.pastes = pastes.map((one) => [since(one.time), one.characters]);
+  if (edits) sample.edits = edits.map(({ time, ...edit }) => ({ at_ms: since(time), ...edit }));
   return sample;
 }

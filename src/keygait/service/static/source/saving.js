@@ -1,6 +1,8 @@
 // Keeps a recording in the browser's storage, so that it outlives a reload.
 
 const FORMAT = 1;
+/** `edits` is null where some are missing, and `pastes` then stands in for them. */
+export const NOTHING_SAVED = { strokes: [], pastes: [], edits: [], slots: [], cuts: [] };
 
 export class Saved {
   #view;
@@ -12,7 +14,7 @@ export class Saved {
     [this.#view, this.#name, this.#storage] = [view, `keygait:${name}`, storage];
   }
 
-  /** What was saved, on this page's clock, and the length that the text had. */
+  /** What was saved, on this page's clock. */
   read() {
     const recording = this.#attempt((storage) => {
       const saved = JSON.parse(storage.getItem(this.#name));
@@ -25,13 +27,17 @@ export class Saved {
         return { press: press + shift, release, key, tapped, unnamed };
       });
       const pastes = saved.pastes.map(([time, characters]) => ({ time: time + shift, characters }));
-      return { strokes, pastes, length: saved.length };
+      const edits = saved.edits?.map(([time, position, deleted, inserted, origin, source]) => {
+        return { time: time + shift, position, deleted, inserted, origin, ...(source && { source }) };
+      });
+      const { slots = [{ index: 0, length: saved.length }], cuts = [] } = saved;
+      return { strokes, pastes, edits: edits ?? null, slots, cuts };
     });
-    return recording ?? { strokes: [], pastes: [], length: 0 };
+    return recording ?? NOTHING_SAVED;
   }
 
-  write({ strokes, pastes, length }, keyOf) {
-    if (!strokes.length && !pastes.length) {
+  write({ strokes, pastes, edits, slots, cuts }, keyOf) {
+    if (!strokes.length && !pastes.length && !edits?.length) {
       return this.#attempt((storage) => storage.removeItem(this.#name));
     }
     const short = (time) => Math.round(time * 1000) / 1000;
@@ -40,13 +46,19 @@ export class Saved {
       const hold = release === null ? null : short(release - press);
       return [short(press), hold, keyOf(stroke), tapped ? 1 : 0, unnamed ? 1 : 0];
     };
+    const editRow = ({ time, position, deleted, inserted, origin, source }) => {
+      return [short(time), position, deleted, inserted, origin, ...(source ? [source] : [])];
+    };
+    const ends = [strokes.at(-1)?.press, pastes.at(-1)?.time, edits?.at(-1)?.time];
     const saved = {
       format: FORMAT,
       origin: this.#view.performance.timeOrigin,
-      end: Math.max(strokes.at(-1)?.press ?? -Infinity, pastes.at(-1)?.time ?? -Infinity),
+      end: Math.max(...ends.filter(Number.isFinite)),
       strokes: strokes.map(row),
       pastes: pastes.map(({ time, characters }) => [short(time), characters]),
-      length,
+      edits: edits?.map(editRow),
+      slots: slots.map(({ index, length }) => ({ index, length })),
+      cuts,
     };
     return this.#attempt((storage) => storage.setItem(this.#name, JSON.stringify(saved)));
   }

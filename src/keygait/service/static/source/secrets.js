@@ -1,5 +1,7 @@
 // Tells which fields hold a secret. A field that has been secret once stays so.
 
+import { ancestorsOf, hostsOf, ownersOf, settingOf } from "./ancestors.js";
+
 const SECRET_AUTOCOMPLETE = /password|one-time-code|cc-/i;
 const PASSWORD_NAME = /passw|passcode|passphrase|pwd|(?<![a-z])(pass|pin)(?![a-z])/i;
 const CODE_NAME = /(?<![a-z])(t?otp|cv[cv]|csc)(?![a-z])|card.?num/i;
@@ -19,21 +21,21 @@ export function holdsCode(field) {
   return /one-time-code|cc-/i.test(autocompleteOf(field)) || CODE_NAME.test(namesOf(field));
 }
 
-/** Watches `target` until `signal` aborts, and returns a function that tests a field. */
-export function watchSecrets(target, view, signal) {
+/** Until `signal` aborts, `watch(root)` follows a part of the page and `check(field)` tests one. */
+export function watchSecrets(view, signal) {
   // A "show password" button changes the type, maybe before the field ever has the focus.
   const observer = new view.MutationObserver(read);
   const changes = { attributeFilter: ["type", "autocomplete"], attributeOldValue: true };
 
-  function watch(root) {
+  function observe(root) {
     observer.observe(root, { ...changes, childList: true, subtree: true });
     scan(root);
   }
 
   function scan(root) {
     for (const element of [root, ...(root.querySelectorAll?.("*") ?? [])]) {
-      if (element.localName === "input" && looksSecret(element, view)) markSecret(element);
-      if (element.shadowRoot) watch(element.shadowRoot);
+      if (element.localName === "input" && looksSecret(element)) markSecret(element);
+      if (element.shadowRoot) observe(element.shadowRoot);
     }
   }
 
@@ -46,38 +48,43 @@ export function watchSecrets(target, view, signal) {
 
   // A web component may attach its shadow root after it was added.
   function watchShadowRoots(event) {
-    for (const node of event.composedPath()) if (node.shadowRoot) watch(node.shadowRoot);
+    for (const node of event.composedPath()) if (node.shadowRoot) observe(node.shadowRoot);
   }
 
-  watch(target);
-  for (const type of ["pointerdown", "focusin", "click"]) {
-    target.addEventListener(type, watchShadowRoots, { capture: true, signal });
-  }
   signal.addEventListener("abort", () => observer.disconnect());
-  return (field) => {
-    read(observer.takeRecords());
-    if (!knownSecret(field) && looksSecret(field, view)) markSecret(field);
-    return knownSecret(field);
+  return {
+    watch(root) {
+      observe(root);
+      for (const type of ["pointerdown", "focusin", "click"]) {
+        root.addEventListener(type, watchShadowRoots, { capture: true, signal });
+      }
+    },
+    check(field) {
+      read(observer.takeRecords());
+      if (!knownSecret(field) && looksSecret(field)) markSecret(field);
+    },
   };
 }
 
-function looksSecret(field, view) {
+function looksSecret(field) {
+  const style = field.ownerDocument.defaultView?.getComputedStyle(field);
   return (
-    field.type === "password" ||
+    [field, ...hostsOf(field)].some((one) => one.type === "password" || knownSecret(one)) ||
     SECRET_AUTOCOMPLETE.test(autocompleteOf(field)) ||
     PASSWORD_NAME.test(namesOf(field)) ||
     holdsCode(field) ||
-    field.closest("[data-keygait-secret]") !== null ||
-    /disc|circle|square/.test(view.getComputedStyle(field).webkitTextSecurity)
+    [field, ...ancestorsOf(field)].some((one) => one.hasAttribute("data-keygait-secret")) ||
+    /disc|circle|square/.test(style?.webkitTextSecurity)
   );
 }
 
-// Firefox leaves the property empty for the values that it does not fill in itself.
 function autocompleteOf(field) {
-  return field.getAttribute("autocomplete") ?? "";
+  return [field, ...ownersOf(field)].map((one) => settingOf(one, "autocomplete")).join(" ");
 }
 
 function namesOf(field) {
-  if (field.localName !== "input") return "";
-  return `${field.name} ${field.id}`.replace(/([a-z])([A-Z])/g, "$1 $2");
+  const own = field.localName === "input" ? [field] : [];
+  const names = [...own, ...ownersOf(field)].map((one) => settingOf(one, "name"));
+  const ids = [...own, ...hostsOf(field)].map((one) => one.id);
+  return [...names, ...ids].join(" ").replace(/([a-z])([A-Z])/g, "$1 $2");
 }
