@@ -15,7 +15,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from importlib.resources import files
 from pathlib import Path
 from threading import Lock, Timer
 from typing import Annotated, Any
@@ -23,8 +22,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 import uvicorn
 from fastapi import Depends, FastAPI, Request
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from jinja2 import Environment, FileSystemLoader
+
+from keygait.service.recorder import recorder_script
 
 EMAIL, PASSWORD = "someone@example.com", "blue lantern"
 USER_ID = "user-1"  # opaque, so that keygait never learns the address
@@ -226,8 +227,8 @@ def login_page() -> HTMLResponse:
 
 
 @app.get("/recorder.js")
-def recorder() -> FileResponse:
-    return FileResponse(str(files("keygait.service") / "static" / "recorder.js"))
+def recorder() -> Response:
+    return Response(recorder_script(), media_type="text/javascript")
 
 
 def page_of(login: Login) -> HTMLResponse:
