@@ -10,7 +10,8 @@ import numpy as np
 
 from examples.make_typists import typing
 from keygait import Sample, Verifier
-from keygait.verifier.store.database import Database, revision
+from keygait.storage.database import Database
+from keygait.storage.schema import revision_of
 
 ENROLLED, KEYSTROKES = 5, 50
 
@@ -29,7 +30,7 @@ def new_store(url: str | None) -> Iterator[tuple[str, Path]]:
     with tempfile.TemporaryDirectory(prefix="keygait-benchmark-") as folder:
         url, key_file = url or f"sqlite:///{folder}/people.db", Path(folder, "people.key")
         with closing(Database(url)) as database, database.transaction(write=False) as connection:
-            if revision(connection):
+            if revision_of(connection):
                 raise SystemExit(f"{database} holds a store already")
         yield url, key_file
 

@@ -10,8 +10,8 @@ import pytest
 import sqlalchemy as sa
 
 from keygait import Verifier
+from keygait.storage.database import Database
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import Database
 from tests.toy_models import toy_model
 from tests.typists import typing
 
@@ -83,6 +83,6 @@ def execute(url, statement):
 def contents(url):
     """Every table's rows, by the table's name without its prefix."""
     return {
-        name.removeprefix("keygait_"): execute(url, table.select().order_by(*table.primary_key))
-        for name, table in schema.metadata.tables.items()
+        each.name.removeprefix("keygait_"): execute(url, each.select().order_by(*each.primary_key))
+        for each in schema.SCHEMA.tables
     }

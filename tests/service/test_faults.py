@@ -19,8 +19,8 @@ import pytest
 
 from keygait import Verifier
 from keygait.service import backend
+from keygait.storage.deadline import check_deadline
 from keygait.verifier import WatchResult
-from keygait.verifier.store.deadline import check_deadline
 from keygait.verifier.store.sealed import Store
 from tests.service.clients import API_KEY, client_of, post, served
 from tests.stores import OWNER, contents, enrolment, only_sqlite, postgres_server

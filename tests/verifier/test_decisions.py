@@ -122,7 +122,7 @@ def test_auto_enrols_five_and_then_verifies(open_verifier):
 
 
 def test_identify_ranks_everyone_and_stores_nothing(verifier, url, monkeypatch):
-    monkeypatch.setattr("keygait.verifier.store.database._STREAMED_ROWS", 2)
+    monkeypatch.setattr("keygait.storage.database._STREAMED_ROWS", 2)
     monkeypatch.setattr("keygait.verifier.decide.identification.SHORTLIST", 1)
     for person in range(4):
         verifier.enrol(str(person), enrolment(person))

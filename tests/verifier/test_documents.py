@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from keygait import load_model
@@ -14,15 +16,18 @@ def school(open_verifier):
     return opened
 
 
-def test_a_review_is_repeatable_unthrottled_and_stores_nothing(school, url):
+def test_a_review_is_repeatable_unthrottled_and_stores_only_the_visit(school, url, wait):
     assert school.verify("ann", ESSAY)
     for number in range(5):
         assert school.verify("ann", typing(STRANGER, number)).decision == "no_match"
     before = contents(url)
+    wait(3600)
     assert [school.review("ann", ESSAY).decision for _ in range(2)] == ["match"] * 2
     assert school.review("ann", typing(STRANGER, 9, 1200)).decision == "no_match"
     assert school.review("bob", ESSAY).code == "unknown_person"
     assert school.review("ann", KNOWN[:5]).decision == "inconclusive"
+    assert school.forget_idle(0.02) == []
+    before["people"] = [{**before["people"][0], "seen_at": pytest.approx(time.time(), abs=600)}]
     assert contents(url) == before
 
 

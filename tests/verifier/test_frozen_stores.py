@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from keygait import Sample, Verifier
-from keygait.verifier import StoreError
-from keygait.verifier.store import maintenance
+from keygait.storage import backups
+from keygait.verifier.store.sealed import Store
 from tests.toy_models import toy_model
 
 FOLDERS = [file.parent for file in Path(__file__).parent.glob("frozen/*/store.sqlite")]
@@ -29,7 +29,7 @@ def test_a_frozen_store_gives_its_answers(folder, url, tmp_path, wait):
     if url.startswith("sqlite"):
         shutil.copyfile(folder / "store.sqlite", tmp_path / "people.db")
     else:
-        maintenance.restore(folder / "store.sqlite", url, folder / "key.txt")
+        backups.restore(Store, folder / "store.sqlite", url, folder / "key.txt")
     # Under another network, the bundle inside the store has to work too.
     with Verifier(url, toy_model(1), key_file=folder / "key.txt") as verifier:
         exported = as_json(verifier.export(expected["export"]["name"]))
@@ -44,13 +44,3 @@ def test_a_frozen_store_gives_its_answers(folder, url, tmp_path, wait):
 
 def test_there_is_a_frozen_store():
     assert FOLDERS
-
-
-def test_a_migration_is_announced_and_a_read_only_store_says_that_it_needs_one(tmp_path, caplog):
-    folder, file = Path(__file__).parent / "frozen/format-1", tmp_path / "people.db"
-    shutil.copyfile(folder / "store.sqlite", file)
-    with pytest.raises(StoreError, match="from an earlier release"):
-        Verifier(f"sqlite:///{file}?mode=ro", key_file=folder / "key.txt")
-    for _ in range(2):
-        Verifier(file, key_file=folder / "key.txt").close()
-    assert caplog.text.count("Migrating the store") == 1

@@ -47,7 +47,6 @@ def test_decisions_expire_and_are_swept_away(recording, open_verifier, url, wait
     old = recording.verify("ann", typing(OWNER, 10))
     wait(29 * DAY)
     new = recording.verify("ann", typing(OWNER, 11))
-    assert [each.id for each in open_verifier(history_days=7).history("ann")] == [new.id]
     assert len(recording.history("ann")) == 2
     wait(2 * DAY)
     assert [each.id for each in open_verifier().history("ann")] == [new.id]
@@ -163,3 +162,19 @@ def test_idle_people_are_listed_and_erased(verifier, url, wait):
     assert contents(url) == before
     assert verifier.forget_idle(30) == idle
     assert [each.name for each in verifier.people()] == ["verified", "watched"]
+
+
+def test_a_shorter_history_deletes_what_is_older_and_shortens_the_rest(
+    verifier, open_verifier, url, wait
+):
+    longer, kept = open_verifier(history_days=90), []
+    for number, days in ((10, 40), (11, 3), (12, 1)):
+        kept.append(longer.verify("ann", typing(OWNER, number)).id)
+        wait(days * 86_400)
+    # Neither no setting nor shadow mode's default is a wish to delete.
+    open_verifier(), open_verifier(shadow=True), open_verifier(history_days=365)
+    assert len(contents(url)["decisions"]) == 3
+    open_verifier(history_days=5)
+    assert len(contents(url)["decisions"]) == 2
+    wait(2 * 86_400)
+    assert [each["id"] for each in verifier.export("ann")["history"]] == kept[2:]

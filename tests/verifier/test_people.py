@@ -45,7 +45,10 @@ def test_forgetting_leaves_the_store_as_if_they_had_never_come(verifier, open_ve
     before = contents(url)
     leave_every_trace(open_verifier(throttle=True), "bob")
     assert verifier.forget("bob").deleted == 6
-    assert contents(url) == before
+    after = contents(url)
+    # All that stays is the sealed note that keeps a restore from bringing them back.
+    assert [set(row) for row in after["erasures"]] == [{"id", "sealed"}]
+    assert {**after, "erasures": []} == before
     for call in (verifier.forget, verifier.person, verifier.export, verifier.unlock):
         with pytest.raises(UnknownPersonError):
             call("bob")

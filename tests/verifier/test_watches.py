@@ -88,7 +88,7 @@ def test_an_idle_watch_expires_and_is_swept_away(verifier, open_verifier, url, w
 @only_sqlite
 def test_nobody_waits_while_a_piece_is_weighed(verifier, open_verifier, monkeypatch):
     other, evidence, answers = open_verifier(), Model.evidence, []
-    monkeypatch.setattr("keygait.verifier.store.sqlite.WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("keygait.storage.sqlite.WAIT_SECONDS", 0.01)
 
     def verify_meanwhile(model, templates, steps):
         if len(steps) > 1:

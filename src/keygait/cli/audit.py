@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from keygait.cli.options import AsJson, Bundle, Database, Fmr, KeyFile
+from keygait.cli.options import AsJson, Bundle, Database, Fmr, KeyFile, to_read
 from keygait.cli.output import percent, print_json, print_table, printable
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def audit(
     from keygait.settings import DecisionSettings
     from keygait.verifier import Verifier
 
-    with Verifier(db, model, key_file=key_file, create=False, adopt_model=False) as verifier:
+    with Verifier(to_read(db), model, key_file=key_file, create=False) as verifier:
         found = verifier.audit(DecisionSettings.read(fmr=fmr).fmr)
     if as_json:
         print_json(asdict(found))

@@ -18,6 +18,7 @@ from keygait.cli.options import (
     Name,
     Shadow,
     Throttle,
+    to_read,
 )
 from keygait.cli.output import decimal, print_json, print_table, printable, sample_count
 from keygait.errors import KeygaitError
@@ -154,7 +155,7 @@ def identify(
     from keygait.verifier import Verifier
 
     sample = _labelled(read.one(file), fixed_text)
-    with Verifier(db, model, key_file=key_file, create=False, adopt_model=False) as verifier:
+    with Verifier(to_read(db), model, key_file=key_file, create=False) as verifier:
         candidates = verifier.identify(sample, DecisionSettings.read(fmr=fmr).fmr, top)
     if as_json:
         print_json([asdict(each) for each in candidates])

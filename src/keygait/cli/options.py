@@ -1,12 +1,22 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device
+
+if TYPE_CHECKING:
+    from keygait.storage.location import Location
+
+
+def to_read(db: str | None) -> "Location":
+    """The store, for a command that must change nothing."""
+    from keygait.storage.location import read_only
+
+    return read_only(db)
 
 
 def _or_variable(model: Path | None) -> Path | None:
@@ -42,7 +52,7 @@ KeyFile = Annotated[
         "--key-file",
         metavar="FILE",
         help="The store's encryption key. Default: KEYGAIT_KEY_FILE or KEYGAIT_ENCRYPTION_KEY, "
-        "or a file beside a SQLite store, or one in your data folder.",
+        "or a file in your configuration folder, or one beside a SQLite store that you name.",
     ),
 ]
 Fmr = Annotated[

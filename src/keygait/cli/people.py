@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keygait.cli.options import AsJson, Database, KeyFile, Name
+from keygait.cli.options import AsJson, Database, KeyFile, Name, to_read
 from keygait.cli.output import print_json, print_table, printable, sample_count
 from keygait.keystrokes.sample import DEVICES, Device
 
@@ -19,11 +19,11 @@ commands = typer.Typer()
 @commands.command()
 def people(db: Database = None, key_file: KeyFile = None, as_json: AsJson = False) -> None:
     """List everyone enrolled, with their samples and when they were last seen."""
-    from keygait.verifier.errors import NoStoreError
+    from keygait.storage.errors import NoStoreError
     from keygait.verifier.people.people import People
 
     try:
-        with People(db, key_file=key_file, create=False) as store:
+        with People(to_read(db), key_file=key_file, create=False) as store:
             everyone = store.people()
     except NoStoreError as error:
         print(f"note: {error}", file=sys.stderr)
@@ -43,7 +43,7 @@ def samples(
     """List a person's enrolled samples, with the ids that `forget --sample` takes."""
     from keygait.verifier.people.people import People
 
-    with People(db, key_file=key_file, create=False) as store:
+    with People(to_read(db), key_file=key_file, create=False) as store:
         found = store.samples(name)
     if as_json:
         print_json([asdict(each) for each in found])
@@ -67,9 +67,11 @@ def export(
     name: Name, db: Database = None, key_file: KeyFile = None, as_json: AsJson = True
 ) -> None:
     """Print what the store holds about a person, always as JSON."""
+    from keygait.settings import DecisionSettings
     from keygait.verifier.people.people import People
 
-    with People(db, key_file=key_file, create=False) as store:
+    days = DecisionSettings.read().history_days
+    with People(to_read(db), key_file=key_file, create=False, history_days=days) as store:
         print_json(store.export(name))
 
 
@@ -117,10 +119,10 @@ def forget_idle(
     key_file: KeyFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Erase everyone who has not been enrolled or verified for some days."""
+    """Erase everyone who has not been enrolled, verified or reviewed for some days."""
     from keygait.verifier.people.people import People
 
-    with People(db, key_file=key_file, create=False) as store:
+    with People(to_read(db) if dry_run else db, key_file=key_file, create=False) as store:
         idle = store.forget_idle(days, dry_run=dry_run)
     if as_json:
         print_json({"dry_run": dry_run, "people": [asdict(person) for person in idle]})

@@ -10,7 +10,7 @@ from typing import Any
 from keygait.errors import KeygaitError
 from keygait.service.web.problems import ForbiddenError, UnauthorizedError
 from keygait.settings import ServiceSettings
-from keygait.verifier.store.private_files import data_folder, write_private
+from keygait.storage.private_files import data_folder, write_private
 
 # Nothing limits attempts to guess a key. A program that embeds the service may add such a limit.
 _SHORTEST_SERVED, _SHORTEST_EMBEDDED = 16, 10

@@ -12,8 +12,8 @@ from keygait.service.metrics import Metrics
 from keygait.service.thresholds import describe_thresholds
 from keygait.service.web.problems import BusyError
 from keygait.service.worker_pools import Answer, WorkerPool
+from keygait.storage.database import CONNECTIONS
 from keygait.verifier import Enrolment, Result, Verifier, WatchResult
-from keygait.verifier.store.database import CONNECTIONS
 
 REQUEST_SECONDS = 15
 HEALTH_SECONDS = 4

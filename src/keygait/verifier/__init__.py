@@ -1,11 +1,11 @@
 """Decisions about people, and the store that remembers them."""
 
 from keygait.model.decision import Decision
+from keygait.storage.deadline import Deadline
+from keygait.storage.errors import DeadlineError, StoreError
 from keygait.verifier.decide.trial import HINTS
 from keygait.verifier.errors import (
-    DeadlineError,
     LockedError,
-    StoreError,
     ThrottledError,
     UnknownDecisionError,
     UnknownPersonError,
@@ -24,7 +24,6 @@ from keygait.verifier.results import (
     Result,
     WatchResult,
 )
-from keygait.verifier.store.deadline import Deadline
 from keygait.verifier.verifier import Verifier
 
 __all__ = [

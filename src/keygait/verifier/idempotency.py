@@ -8,9 +8,10 @@ from typing import Any, TypeVar, cast
 
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Sample
-from keygait.verifier.errors import DamagedStoreError, IdempotencyConflictError, UnknownPersonError
+from keygait.storage.database import upsert
+from keygait.storage.errors import DamagedStoreError
+from keygait.verifier.errors import IdempotencyConflictError, UnknownPersonError
 from keygait.verifier.results import Enrolment, Result, WatchResult
-from keygait.verifier.store.database import upsert
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.schema import tombstones
 

@@ -5,10 +5,10 @@ from keygait.keystrokes.sample import DEVICES, Device
 from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Kept
+from keygait.storage.database import run
 from keygait.verifier.arguments import require_count
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.models import Models
-from keygait.verifier.store.database import run
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
 

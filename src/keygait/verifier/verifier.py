@@ -15,6 +15,7 @@ from keygait.model.model import Model, UnsupportedRateError, load_model
 from keygait.model.recalibration import MOST_PEOPLE
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
+from keygait.storage.location import Location
 from keygait.verifier import population
 from keygait.verifier.arguments import is_positive, require_addressable, require_count
 from keygait.verifier.audit import Audit, audit
@@ -30,7 +31,6 @@ from keygait.verifier.idempotency import UNKNOWN, ErasedSinceError, Request
 from keygait.verifier.people.people import People
 from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.results import Candidate, Enrolment, Result, WatchResult
-from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
 
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ class Verifier(People):
             raise KeygaitError("watch_idle_seconds must be a number above 0")
         self.model = self._current_model = _calibrated(model)
         self.shadow, self._idle = bool(shadow), watch_idle_seconds
-        days = history_days or (_SHADOW_HISTORY_DAYS if shadow else history_days)
+        self._default_history_days = _SHADOW_HISTORY_DAYS if shadow else None
         super().__init__(
-            url, key_file=key_file, key=key, create=create, history_days=days, clock=clock
+            url, key_file=key_file, key=key, create=create, history_days=history_days, clock=clock
         )
         self._throttles, self._adapt = throttle and not shadow, adapt
         if adopt_model:
@@ -225,7 +225,7 @@ class Verifier(People):
     def review(
         self, name: str, document: Sample, fmr: float = 0.01, false_flags: float = 0.01
     ) -> "Report":
-        """Who typed a document, stretch by stretch. Nothing is stored, and nobody is throttled.
+        """Who typed a document, stretch by stretch. Only the visit is noted; nobody is throttled.
 
         A share `false_flags` of honest documents may be flagged. Typing that is already enrolled
         is named as a copy.

@@ -10,12 +10,11 @@ import json
 import shutil
 import sys
 import tempfile
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
 from keygait import Verifier
-from keygait.verifier.store import maintenance
+from keygait.storage import backups
 from keygait.verifier.store.sealed import Store
 from tests.logins import entries, entry
 from tests.stores import OWNER, STRANGER, enrolment
@@ -40,9 +39,8 @@ def freeze(folder):
             verifier.verify(NAME, typing(STRANGER, 0), idempotency_key="key")
             verifier.watch(NAME, "session", typing(STRANGER, 1, 25))
             verifier.watch(NAME, "session", typing(STRANGER, 2, 12))
-            with closing(Store(file)) as store:
-                maintenance.back_up(store, folder / "store.sqlite")
-                shutil.copyfile(store.keys.path, folder / "key.txt")
+            _, keys = backups.back_up(Store.schema, folder / "store.sqlite", file)
+            shutil.copyfile(keys.path, folder / "key.txt")
             export, old = verifier.export(NAME), typing(OWNER, 0)
             calls = [
                 ("verify", [NAME], typing(STRANGER, 0), {"idempotency_key": "key"}),

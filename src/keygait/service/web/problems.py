@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
+from keygait.storage.errors import StoreError
 from keygait.verifier.errors import (
     IdempotencyConflictError,
-    StoreError,
     ThrottledError,
     UnknownDecisionError,
     UnknownPersonError,

@@ -1,4 +1,4 @@
-"""Review a whole document against what a person has enrolled. Nothing is stored."""
+"""Review a whole document against what a person has enrolled. Only the visit is noted."""
 
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.quality import MIN_KEYSTROKES, Fault
@@ -27,7 +27,9 @@ def review(
     """Only enrolled typing counts as a copy, so a document that was verified can be reviewed."""
     device = as_typed(require_sample(document)).device
     try:
-        with open_record(store, name, write=False) as record:
+        with open_record(store, name, write=not store.read_only, flush=False) as record:
+            if not store.read_only:
+                record.mark_seen()
             enrolled = Enrolled(record, models, current, device)
             model, template = enrolled.free_typing() or (current, None)
             missing = enrolled.missing([None]) if template is None else None

@@ -12,15 +12,15 @@ import sqlalchemy as sa
 from keygait.model.decision import Decision
 from keygait.model.judgement import Judgement
 from keygait.model.model import Model
+from keygait.storage.database import stream
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier.decide.probe import Part, Probe
 from keygait.verifier.decide.trial import Trial
-from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.results import Candidate
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import stream
 from keygait.verifier.store.record import Record, name_of
 from keygait.verifier.store.sealed import Store
 

@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
+from keygait.storage.database import run
 from keygait.verifier.errors import UnknownDecisionError
 from keygait.verifier.results import PastDecision, Result, iso_time
-from keygait.verifier.store.database import run
 from keygait.verifier.store.record import Record, name_of
 from keygait.verifier.store.schema import decisions
 from keygait.verifier.store.sealed import Store
@@ -35,7 +35,7 @@ _ROWS = (
 
 @dataclass(frozen=True)
 class History:
-    """New decisions are kept for `days`. Each expires by the setting that it was made under."""
+    """New decisions are kept for `days`. A later setting may shorten that, but not lengthen it."""
 
     store: Store
     days: float | None
@@ -61,6 +61,22 @@ class History:
             if run(record.connection, _INSERT, record.person, at_us, expires_at, sealed).rowcount:
                 return self._id(record.person, at_us)
             at_us += 1
+
+    def shorten(self, days: float) -> None:
+        """Make every decision expire within `days`, and delete those for which that has passed."""
+        # The margin is for rounding. Rows of a longer setting are the oldest or the last to
+        # expire, so two look-ups spare each opening of the store a scan.
+        span = days * DAY_SECONDS
+        end = sa.cast(decisions.c.at_us, sa.Double) / 1e6 + span
+        late = decisions.c.expires_at > end + 1
+        with self.store.transaction(write=False) as connection:
+            ends = (decisions.c.at_us, decisions.c.expires_at.desc())
+            if not any(connection.scalar(sa.select(late).order_by(by).limit(1)) for by in ends):
+                return
+        with self.store.transaction(write=True) as connection:
+            connection.execute(decisions.delete().where(end < self.store.now()))
+            connection.execute(decisions.update().where(late).values(expires_at=end))
+        self.store.database.checkpoint(empty=True)
 
     def of(self, record: Record, limit: int | None, before: str | None) -> list[PastDecision]:
         """Newest first."""

@@ -12,9 +12,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from keygait.model.decision import Decision
+from keygait.storage.database import run
 from keygait.verifier.history.decisions import DAY_SECONDS, History
 from keygait.verifier.results import iso_time
-from keygait.verifier.store.database import run
 
 MOST_DECRYPTED = 10_000
 _WIDEST_MARGIN = 15

@@ -1,18 +1,23 @@
 """Erase a person, or a part of what they have enrolled."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.sample import DEVICES, Device, Sample
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier import idempotency
 from keygait.verifier.decide.replay import Fingerprints
-from keygait.verifier.errors import DamagedStoreError
+from keygait.verifier.errors import UnknownPersonError
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.profiles.profiles import Profile
+from keygait.verifier.profiles.upgrade_v1 import convert_profiles
 from keygait.verifier.store.record import Record
+from keygait.verifier.store.schema import cohort, people
+from keygait.verifier.store.sealed import Row, Store
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,33 @@ def erase_person(record: Record) -> int:
 
 def erase_part(record: Record, models: Models, selection: Selection, key: bytes) -> int:
     """Return how many samples lost a part or went whole. Their fingerprints stay."""
-    erased: set[str] = set()
+    ids = None if selection.sample is None else sorted(selection.sample_ids(key))
+    part = {**asdict(replace(selection, sample=None)), "ids": ids}
+    # Even if nothing fits today, a backup may hold something that does.
+    record.store.note_erasure(record.connection, people, {"person": record.person}, part)
+    return _erase_part(record, models, **part)
+
+
+def erase_part_again(store: Store, where: Row, part: dict[str, Any]) -> None:
+    """Repeat, in a backup that is being restored, what `erase_part` noted."""
+    models = Models(store, None)
+    convert_profiles(store, models)
+    with suppress(UnknownPersonError), store.transaction(write=True, flush=False) as connection:
+        _erase_part(Record(store, connection, where["person"], lock=True), models, **part)
+
+
+def _erase_part(record: Record, models: Models, ids: list[str] | None, **filters: Any) -> int:
+    selection, erased = Selection(**filters), set()
     for profile in profiles.load(record, selection.device):
         if not selection.covers(profile):
             continue
-        if selection.sample is None:
+        if ids is None:
             erased.update(profile.sample_ids)
             profiles.drop(record, profile)
-        elif chosen := selection.sample_ids(key).intersection(profile.sample_ids):
+        elif chosen := set(ids).intersection(profile.sample_ids):
             erased |= chosen
             _erase_samples(record, models, profile, chosen)
+    record.connection.execute(cohort.delete().filter_by(person=record.person))
     return len(erased)
 
 

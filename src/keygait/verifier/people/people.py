@@ -7,6 +7,8 @@ from typing import Any, Self
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
+from keygait.storage.database import run
+from keygait.storage.location import Location
 from keygait.verifier.arguments import require_count, require_days
 from keygait.verifier.decide.probe import fingerprint_key
 from keygait.verifier.errors import UnknownPersonError
@@ -17,8 +19,6 @@ from keygait.verifier.profiles.models import Models
 from keygait.verifier.profiles.upgrade_v1 import convert_profiles
 from keygait.verifier.results import EnrolledSample, Erasure, PastDecision, Person
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import run
-from keygait.verifier.store.location import Location
 from keygait.verifier.store.record import Record, open_record
 from keygait.verifier.store.sealed import Store
 
@@ -29,6 +29,7 @@ class People:
     """The people in the store at `url`. Thread-safe. `Verifier` describes the arguments."""
 
     _current_model: Model | None = None
+    _default_history_days: float | None = None
 
     def __init__(
         self,
@@ -41,12 +42,16 @@ class People:
         clock: Callable[[], float] | None = None,
     ) -> None:
         off = history_days is None or history_days == 0
-        self.history_days = None if off else require_days("history_days", history_days or 0)
+        days = None if off else require_days("history_days", history_days or 0)
+        self.history_days = days or self._default_history_days
         self._store = Store(url, key_file, create, key, clock)
         self._history = History(self._store, self.history_days)
         try:
             self._models = Models(self._store, self._current_model)
             convert_profiles(self._store, self._models)
+            # A default must not delete what was kept under someone's own setting.
+            if days and not self._store.read_only:
+                self._history.shorten(days)
         except BaseException:
             self.close()
             raise
@@ -94,7 +99,7 @@ class People:
     def export(self, name: str) -> dict[str, Any]:
         """What the store holds about a person, ready for `json.dump`."""
         with open_record(self._store, name, write=False) as record:
-            return summaries.export(record, name, self._models)
+            return summaries.export(record, name, self._models, self._history)
 
     def forget(
         self,
@@ -116,7 +121,6 @@ class People:
             else:
                 key = fingerprint_key(self._store, name)
                 deleted = erasure.erase_part(record, self._models, selection, key)
-        self._store.database.purge_log()
         return Erasure(deleted)
 
     def forget_idle(self, days: float, *, dry_run: bool = False) -> list[Person]:
@@ -128,7 +132,6 @@ class People:
                 idle[at : at + _ERASED_AT_ONCE] for at in range(0, len(idle), _ERASED_AT_ONCE)
             )
             idle = [person for batch in batches for person in self._erase_idle(batch, cutoff)]
-            self._store.database.purge_log()
         return sorted(idle, key=lambda person: person.name)
 
     def unlock(self, name: str) -> Person:

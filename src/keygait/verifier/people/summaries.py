@@ -6,9 +6,9 @@ from typing import Any, cast
 
 from keygait.keystrokes.sample import DEVICES
 from keygait.scoring.stored import Exportable
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier import idempotency
 from keygait.verifier.decide import watches
-from keygait.verifier.errors import DamagedStoreError
 from keygait.verifier.history.decisions import History
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.models import Models
@@ -62,7 +62,7 @@ def samples(record: Record) -> list[EnrolledSample]:
     return sorted(found, key=found.__getitem__)
 
 
-def export(record: Record, name: str, models: Models) -> dict[str, Any]:
+def export(record: Record, name: str, models: Models, history: History) -> dict[str, Any]:
     summary = asdict(person(record, name))
     return {
         "format": _EXPORT_FORMAT,
@@ -71,7 +71,7 @@ def export(record: Record, name: str, models: Models) -> dict[str, Any]:
         "fingerprints": fingerprints.count(record),
         "watches": watches.export(record),
         "recent_answers": idempotency.export(record),
-        "history": [asdict(each) for each in History(record.store, None).of(record, None, None)],
+        "history": [asdict(each) for each in history.of(record, None, None)],
         "enrolled": [asdict(each) for each in samples(record)],
         "profiles": [
             {"device": profile.device, "model": profile.model_id}

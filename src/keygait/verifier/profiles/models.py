@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from keygait.keystrokes.sample import DEVICES, Device
 from keygait.model.bundle import BundleError
 from keygait.model.model import Model
-from keygait.verifier.errors import DamagedStoreError, StoreError
-from keygait.verifier.store.database import run, upsert
+from keygait.storage.database import run, upsert
+from keygait.storage.errors import DamagedStoreError, StoreError
 from keygait.verifier.store.schema import bundles
 from keygait.verifier.store.sealed import Store
 
@@ -24,7 +24,7 @@ class Models:
 
     def adopt(self, model: Model) -> None:
         """Keep the refitted thresholds of a network in use, to outlive a change of network."""
-        if self._store.database.read_only:
+        if self._store.read_only:
             return
         with self._store.transaction(write=False) as connection:
             kept = [row[0] for kind in DEVICES for row in _kept(connection, model.id_for(kind))]

@@ -15,8 +15,8 @@ from keygait.keystrokes.sample import Device, Sample
 from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled, check_format
+from keygait.storage.database import run
 from keygait.verifier.store import schema
-from keygait.verifier.store.database import run
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Row, Store
 

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.stored import check_format
-from keygait.verifier.errors import DamagedStoreError
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.profiles.profiles import Entry, Profile, pack_entries
 from keygait.verifier.store.schema import samples, templates, unconverted
@@ -23,11 +23,11 @@ _ENTRY = struct.Struct("<dq?I")
 
 
 def convert_profiles(store: Store, models: Models) -> None:
-    with store.transaction(write=False) as connection:
-        waiting = connection.scalar(sa.select(unconverted.c.person).limit(1)) is not None
+    waiting = store.unfinished()
     batch = unconverted.select().order_by(*unconverted.primary_key).limit(_AT_ONCE)
     while waiting:
-        with store.transaction(write=True, flush=False) as connection:
+        # A reader of an earlier format converts too, in its temporary copy.
+        with store.database.transaction(write=True, flush=False) as connection:
             key = store.current_key(connection)
             rows = connection.execute(batch.with_for_update()).mappings().all()
             if waiting := bool(rows):

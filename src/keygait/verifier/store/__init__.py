@@ -1,1 +1,1 @@
-"""Schema, migrations, encryption and rows."""
+"""The verifier's tables, their migrations and their rows."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from keygait.verifier.store.database import run
+from keygait.storage.database import run
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.schema import notes
 
@@ -11,7 +11,9 @@ from keygait.verifier.store.schema import notes
 KEPT_OF_EACH_LENGTH = 45_000
 PRUNE_EVERY = 10_000
 _MOST_OF_A_SHORT_SAMPLE = 40
-_AT_ONCE = 2000
+_MOST_LOOKED_UP = 2000
+# SQLite before 3.32 binds at most 999 values to a statement.
+_AT_ONCE = 320
 # Lists are padded to a multiple of this, so that the driver has few statements to prepare.
 _LIST_STEP = 16
 _ECHOES = {"kind": "echoes", "slot": b""}
@@ -21,23 +23,21 @@ _THEIR_ECHOES = "WHERE person = ? AND kind = 'echoes'"
 
 def find(record: Record, marks: Sequence[int]) -> tuple[set[int], bytes]:
     """Those of the fingerprints that are remembered, perhaps with others, and the echoes."""
-    condition = ""
-    if len(marks) <= _AT_ONCE:
-        marks = [*marks, *[marks[-1]] * (-len(marks) % _LIST_STEP)]
-        condition = f"AND fingerprint IN ({_places(marks)})"
-    else:
-        # Reading them all is faster than looking up a document's worth.
-        marks = []
-    select = (
-        f"SELECT fingerprint, NULL {_THEIRS} {condition} "
-        f"UNION ALL SELECT NULL, sealed FROM keygait_notes {_THEIR_ECHOES}"
-    )
+    # Reading them all is faster than looking up a document's worth.
+    batches = _batches(marks) if 0 < len(marks) <= _MOST_LOOKED_UP else [()]
     found, echoes = set(), b""
-    for mark, sealed in run(record.connection, select, record.person, *marks, record.person):
-        if sealed is None:
-            found.add(mark)
-        else:
-            echoes = record.open(notes, {**_ECHOES, "sealed": sealed})
+    for batch in batches:
+        some = [*batch, *[*batch[-1:]] * (-len(batch) % _LIST_STEP)]
+        condition = f"AND fingerprint IN ({_places(some)})" if some else ""
+        select = (
+            f"SELECT fingerprint, NULL {_THEIRS} {condition} "
+            f"UNION ALL SELECT NULL, sealed FROM keygait_notes {_THEIR_ECHOES}"
+        )
+        for mark, sealed in run(record.connection, select, record.person, *some, record.person):
+            if sealed is None:
+                found.add(mark)
+            else:
+                echoes = record.open(notes, {**_ECHOES, "sealed": sealed})
     return found, echoes
 
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
+from keygait.storage.database import run, upsert
 from keygait.verifier.errors import UnknownPersonError
-from keygait.verifier.store.database import run, upsert
 from keygait.verifier.store.schema import notes, people
 from keygait.verifier.store.sealed import Row, Store
 
@@ -86,7 +86,7 @@ class Record:
 
     def erase(self) -> None:
         """Every other table's rows go with the person's."""
-        run(self.connection, "DELETE FROM keygait_people WHERE person = ?", self.person)
+        self.store.erase(self.connection, people, person=self.person)
 
     def save(self) -> None:
         if self._columns() != self._stored:
@@ -115,6 +115,9 @@ def open_record(
                 connection.execute(upsert(connection.dialect.name, people), sealed)
         yield record
         record.save()
+    if write and flush:
+        # A copy of the file that is taken right after an enrolment must hold it.
+        store.database.checkpoint()
 
 
 def name_of(store: Store, connection: sa.Connection, person: bytes) -> str:

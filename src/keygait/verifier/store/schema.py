@@ -1,4 +1,4 @@
-"""The store's tables. A change here needs a migration and a new `REVISION`.
+"""The verifier's tables. A change here needs a migration and a new revision.
 
 Every `sealed` value is encrypted and bound to its table and primary key. `person` is a keyed
 hash of the name. The prefix lets the tables share a database with an application's own.
@@ -16,8 +16,7 @@ from sqlalchemy import (
     Table,
 )
 
-REVISION = "0002"
-VERSION_TABLE = "keygait_version"
+from keygait.storage.schema import Schema, sealed_column
 
 metadata = MetaData()
 
@@ -27,17 +26,9 @@ def _owner() -> Column[bytes]:
     return Column("person", LargeBinary, person, primary_key=True)
 
 
-def _sealed() -> Column[bytes]:
-    return Column("sealed", LargeBinary, nullable=False)
+def _expiry() -> Column[float]:
+    return Column("expires_at", Double, nullable=False, index=True)
 
-
-# One row: the secret behind all keyed hashes. The key that seals it is the store's current key.
-secret = Table(
-    "keygait_secret",
-    metadata,
-    Column("id", Integer, primary_key=True, autoincrement=False),
-    _sealed(),
-)
 
 bundles = Table(
     "keygait_bundles",
@@ -47,7 +38,7 @@ bundles = Table(
     Column("model_id", String, nullable=False),
     Column("devices", String, nullable=False),
     Column("added_at", Double, nullable=False),
-    _sealed(),
+    sealed_column(),
 )
 
 # `remembered` counts the fingerprints that were ever added for verified typing.
@@ -57,7 +48,7 @@ people = Table(
     Column("person", LargeBinary, primary_key=True),
     Column("failures", Integer, nullable=False),
     Column("failed_at", Double),
-    _sealed(),
+    sealed_column(),
     Column("seen_at", Double, nullable=False),
     Column("remembered", BigInteger, nullable=False),
     sqlite_with_rowid=False,
@@ -73,7 +64,7 @@ def _profile_table(name: str) -> Table:
         Column("device", String, primary_key=True),
         Column("label", LargeBinary, primary_key=True),
         Column("model_id", String, primary_key=True),
-        _sealed(),
+        sealed_column(),
     )
 
 
@@ -88,7 +79,7 @@ unconverted = Table(
     _owner(),
     Column("device", String, primary_key=True),
     Column("model_id", String, primary_key=True),
-    _sealed(),
+    sealed_column(),
     info={"sealed_as": "keygait_profiles"},
 )
 
@@ -109,8 +100,8 @@ notes = Table(
     _owner(),
     Column("kind", String, primary_key=True),
     Column("slot", LargeBinary, primary_key=True),
-    Column("expires_at", Double, nullable=False, index=True),
-    _sealed(),
+    _expiry(),
+    sealed_column(),
 )
 
 decisions = Table(
@@ -118,8 +109,8 @@ decisions = Table(
     metadata,
     _owner(),
     Column("at_us", BigInteger, primary_key=True, autoincrement=False, index=True),
-    Column("expires_at", Double, nullable=False, index=True),
-    _sealed(),
+    _expiry(),
+    sealed_column(),
     sqlite_with_rowid=False,
 )
 
@@ -128,6 +119,60 @@ tombstones = Table(
     "keygait_tombstones",
     metadata,
     Column("slot", LargeBinary, primary_key=True),
-    Column("expires_at", Double, nullable=False, index=True),
-    _sealed(),
+    _expiry(),
+    sealed_column(),
+)
+
+# What the site's own people teach, for each bundle. One replica at a time leases it to refit it.
+fits = Table(
+    "keygait_fits",
+    metadata,
+    Column("model", String, primary_key=True),
+    Column("name", String, nullable=False),
+    Column("due_at", Double),
+    Column("leased_until", Double, nullable=False),
+    sealed_column(),
+)
+
+# The members of a fit, each in a row that goes when any of their typing is erased.
+cohort = Table(
+    "keygait_cohort", metadata, _owner(), Column("model", String, primary_key=True), sealed_column()
+)
+
+# Live sessions of the console. A restore must not bring back one that was signed out.
+sessions = Table(
+    "keygait_sessions",
+    metadata,
+    Column("slot", LargeBinary, primary_key=True),
+    _expiry(),
+    sealed_column(),
+    info={"backed_up": False},
+)
+
+# Who erased, exported or unlocked whom. `subject` is a person's hash, and outlives the person.
+actions = Table(
+    "keygait_actions",
+    metadata,
+    Column("at_us", BigInteger, primary_key=True, autoincrement=False),
+    Column("subject", LargeBinary, nullable=False, index=True),
+    _expiry(),
+    sealed_column(),
+)
+
+# How many verifications in each hour named nobody.
+unknown = Table(
+    "keygait_unknown",
+    metadata,
+    Column("hour", BigInteger, primary_key=True, autoincrement=False),
+    Column("answers", BigInteger, nullable=False),
+    _expiry(),
+)
+
+SCHEMA = Schema(
+    name="people",
+    revision="0003",
+    metadata=metadata,
+    counted=people,
+    nouns=("person", "people"),
+    migrations="keygait.verifier.store.migrations",
 )

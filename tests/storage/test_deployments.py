@@ -16,10 +16,11 @@ import pytest
 import sqlalchemy as sa
 
 from keygait import KeygaitError, Verifier
+from keygait.storage import backups, rotation, sqlite
+from keygait.storage.errors import StoreKeyError
+from keygait.storage.keys import new_key
+from keygait.storage.location import read_only
 from keygait.verifier import Deadline, DeadlineError, StoreError
-from keygait.verifier.errors import StoreKeyError
-from keygait.verifier.store import maintenance, sqlite
-from keygait.verifier.store.keys import new_key
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
 from tests.stores import OWNER, contents, enrolment, execute, only_sqlite, postgres_server
@@ -136,10 +137,10 @@ def test_a_call_that_was_given_up_on_stores_nothing(verifier, url, monkeypatch):
 
 
 @only_sqlite
-def test_the_check_fails_while_writes_do_and_leaves_nothing(verifier, url, tmp_path):
+def test_the_check_fails_while_writes_do_and_leaves_nothing(verifier, url):
     before, limits = contents(url), resource.getrlimit(resource.RLIMIT_FSIZE)
-    room = (tmp_path / "people.db-wal").stat().st_size + 20_000
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    verifier._store.database.checkpoint(empty=True)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, limits[1]))
     try:
         verifier.check(write=False)
         with pytest.raises(StoreError, match="disk"):
@@ -155,11 +156,36 @@ def test_the_check_fails_on_a_server_that_takes_no_writes(verifier, url):
     verifier.check()
     options = f"{sa.make_url(url).query['options']} -cdefault_transaction_read_only=on"
     standby = sa.make_url(url).update_query_dict({"options": options})
+    with pytest.raises(StoreError, match="read-only"):
+        Verifier(standby.render_as_string(hide_password=False), toy_model())
+    with Verifier(read_only(standby), toy_model()) as reader:
+        assert reader.person("ann")
+    standby = standby.update_query_dict({"target_session_attrs": "any"})
     with (
         Verifier(standby.render_as_string(hide_password=False), toy_model()) as reader,
         pytest.raises(StoreError, match="read-only"),
     ):
         reader.check()
+
+
+@only_postgresql
+def test_the_check_writes_little_until_a_real_write_has_failed(verifier, url):
+    def trial_bytes():
+        sizes, engine = [], verifier._store.database._engine
+
+        def note(connection, statement, many, values, options):
+            sizes.append(len(values.get("sealed", b"")))
+
+        sa.event.listen(engine, "before_execute", note)
+        verifier.check()
+        sa.event.remove(engine, "before_execute", note)
+        return max(sizes)
+
+    assert trial_bytes() == 0
+    execute(url, sa.text("ALTER TABLE keygait_people ADD CHECK (false) NOT VALID"))
+    with pytest.raises(StoreError):
+        verifier.enrol("bob", enrolment())
+    assert (trial_bytes(), trial_bytes()) == (48_000, 0)
 
 
 @only_postgresql
@@ -190,7 +216,10 @@ def test_no_writer_begins_until_a_commit_and_its_checkpoint_are_over(tmp_path, m
         first.begin(write=True, flush=False)
         # SQLite's own write lock is free from here on, which is when it checkpoints.
         first.commit()
-        for step in (second.empty_log, lambda: second.begin(write=True, flush=False)):
+        for step in (
+            lambda: second.checkpoint(empty=True),
+            lambda: second.begin(write=True, flush=False),
+        ):
             with pytest.raises(sqlite3.OperationalError, match="locked"):
                 step()
         first.end_turn()
@@ -214,15 +243,15 @@ def test_the_key_may_come_from_a_variable_and_be_rotated(open_verifier, url, tmp
     monkeypatch.setenv("KEYGAIT_ENCRYPTION_KEY", old)
     open_verifier().enrol("ann", enrolment())
     with closing(Store(url)) as store, pytest.raises(StoreKeyError, match="new-key"):
-        maintenance.rotate_key(store)
+        rotation.rotate_key(store)
     monkeypatch.setenv("KEYGAIT_ENCRYPTION_KEY", f"{old} {new}")
     with closing(Store(url)) as store:
-        maintenance.rotate_key(store)
-        maintenance.back_up(store, tmp_path / "backup")
+        rotation.rotate_key(store)
+    backups.back_up(Store.schema, tmp_path / "backup", url)
     monkeypatch.setenv("KEYGAIT_ENCRYPTION_KEY", new)
     assert open_verifier().verify("ann", typing(OWNER, 10))
-    assert maintenance.restore(tmp_path / "backup", tmp_path / "copy.db") == (1, None)
-    assert not [*tmp_path.glob("*.key"), *Path(os.environ["XDG_DATA_HOME"]).rglob("*.key")]
+    assert backups.restore(Store, tmp_path / "backup", tmp_path / "copy.db").count == 1
+    assert not [*tmp_path.glob("*.key"), *Path(os.environ["XDG_CONFIG_HOME"]).rglob("*.key")]
     for wrong in (old, new[:-1]):
         monkeypatch.setenv("KEYGAIT_ENCRYPTION_KEY", wrong)
         with pytest.raises(StoreKeyError, match="KEYGAIT_ENCRYPTION_KEY") as refusal:

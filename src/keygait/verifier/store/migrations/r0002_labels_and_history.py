@@ -9,7 +9,6 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "0002"
-down_revision = "0001"
 
 
 def upgrade() -> None:

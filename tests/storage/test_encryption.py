@@ -3,9 +3,9 @@ import stat
 import pytest
 
 from keygait import Verifier
-from keygait.verifier.errors import DamagedStoreError, StoreKeyError
+from keygait.storage.errors import DamagedStoreError, StoreKeyError
+from keygait.storage.keys import KeyRing
 from keygait.verifier.store import schema
-from keygait.verifier.store.keys import KeyRing
 from tests.stores import OWNER, STRANGER, contents, enrolment, execute, only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing

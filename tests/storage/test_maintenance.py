@@ -6,9 +6,10 @@ from contextlib import closing
 import pytest
 
 from keygait import KeygaitError, Verifier
+from keygait.storage import backups, copies, rotation
+from keygait.storage.errors import StoreKeyError
 from keygait.verifier import StoreError
-from keygait.verifier.errors import StoreKeyError
-from keygait.verifier.store import maintenance
+from keygait.verifier.store import schema
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
 from tests.stores import OWNER, contents, enrolment, only_sqlite
@@ -19,8 +20,8 @@ from tests.typists import typing
 @pytest.fixture(autouse=True)
 def key_file(tmp_path, monkeypatch):
     monkeypatch.setenv("KEYGAIT_KEY_FILE", str(tmp_path / "store.key"))
-    monkeypatch.setattr(maintenance, "_PEOPLE_AT_ONCE", 2)
-    monkeypatch.setattr(maintenance, "_ROWS_AT_ONCE", 7)
+    monkeypatch.setattr(rotation, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(copies, "_ROWS_AT_ONCE", 7)
     return tmp_path / "store.key"
 
 
@@ -45,7 +46,7 @@ def test_after_rotation_the_old_key_is_neither_enough_nor_needed(
     verifier.forget("gone")
     old = key_file.with_name("old.key")
     old.write_text(key_file.read_text())
-    assert maintenance.rotate_key(store) == 5
+    assert rotation.rotate_key(store) == 5
     assert verifier.verify("ann", typing(OWNER, 11))
     with pytest.raises(StoreKeyError, match="wrong key"):
         open_verifier(key_file=old)
@@ -70,7 +71,7 @@ def test_rotation_waits_for_a_writer_that_has_the_old_key(store, verifier, url, 
     with ThreadPoolExecutor(2) as threads:
         enrolling = threads.submit(verifier.enrol, "late", enrolment())
         saved.wait()
-        rotating = threads.submit(maintenance.rotate_key, store)
+        rotating = threads.submit(rotation.rotate_key, store)
         # Time enough for a rotation that does not wait to miss the new rows.
         futures.wait([rotating], timeout=1)
         resume.set()
@@ -81,13 +82,17 @@ def test_rotation_waits_for_a_writer_that_has_the_old_key(store, verifier, url, 
 
 @only_sqlite
 def test_an_interrupted_rotation_loses_nothing(store, open_verifier, key_file, monkeypatch):
-    first_page = maintenance.page_after
+    first_page = rotation.page_after
     with monkeypatch.context() as patch:
-        patch.setattr(maintenance, "page_after", lambda *at: 1 / 0 if at[2] else first_page(*at))
+        patch.setattr(
+            rotation,
+            "page_after",
+            lambda *at: 1 / 0 if at[1] and at[0] is schema.people else first_page(*at),
+        )
         with pytest.raises(ZeroDivisionError):
-            maintenance.rotate_key(store)
+            rotation.rotate_key(store)
     assert len(open_verifier().people()) == 5
-    maintenance.rotate_key(store)
+    rotation.rotate_key(store)
     keep_only_the_last_key(key_file)
     assert len(open_verifier().people()) == 5
 
@@ -97,10 +102,10 @@ def test_a_prepared_key_reaches_replicas_before_it_is_used(store, open_verifier,
     copy = key_file.with_name("replica.key")
     copy.write_text(key_file.read_text())
     replica = open_verifier(key_file=copy)
-    maintenance.prepare_key(store)
+    rotation.prepare_key(store)
     assert replica.verify("ann", typing(OWNER, 10))
     copy.write_text(key_file.read_text())
-    maintenance.rotate_key(store)
+    rotation.rotate_key(store)
     assert replica.verify("ann", typing(OWNER, 11))
 
 
@@ -109,12 +114,13 @@ def test_a_backup_restores_every_row(store, open_verifier, url, tmp_path):
     recording.verify("ann", typing(OWNER, 9))
     recording.enrol("gone", enrolment(), idempotency_key="k")
     recording.forget("gone")
-    assert {name for name, rows in contents(url).items() if not rows} == {"unconverted"}
+    filled = {name for name, rows in contents(url).items() if rows}
+    assert filled >= {"bundles", "decisions", "erasures", "fingerprints", "notes", "tombstones"}
     backup, restored = tmp_path / "backup", tmp_path / "restored.db"
-    assert maintenance.back_up(store, backup) == 5
+    assert backups.back_up(Store.schema, backup, url)[0] == 5
     before, written = contents(url), backup.read_bytes()
-    maintenance.rotate_key(store)
-    assert maintenance.restore(backup, restored)[0] == 5
+    rotation.rotate_key(store)
+    assert backups.restore(Store, backup, restored).count == 5
     assert contents(restored) == before
     assert backup.read_bytes() == written
     with Verifier(restored, toy_model()) as verifier:
@@ -123,11 +129,11 @@ def test_a_backup_restores_every_row(store, open_verifier, url, tmp_path):
 
 def test_a_store_in_use_notices_a_restore_beneath_it(open_verifier, url, tmp_path):
     source, backup = tmp_path / "source.db", tmp_path / "backup"
-    with Verifier(source, toy_model()) as verifier, closing(Store(source)) as store:
+    with Verifier(source, toy_model()) as verifier:
         verifier.enrol("ann", enrolment())
-        maintenance.back_up(store, backup)
+        backups.back_up(Store.schema, backup, source)
     running = open_verifier()
-    maintenance.restore(backup, url)
+    backups.restore(Store, backup, url)
     for call in (running.check, lambda: running.enrol("bob", enrolment())):
         with pytest.raises(StoreError, match="restart"):
             call()
@@ -136,21 +142,72 @@ def test_a_store_in_use_notices_a_restore_beneath_it(open_verifier, url, tmp_pat
 
 def test_backups_and_restores_overwrite_nothing(store, url, tmp_path):
     backup, before = tmp_path / "backup", contents(url)
-    maintenance.back_up(store, backup)
+    backups.back_up(Store.schema, backup, url)
     with pytest.raises(KeygaitError, match="exists"):
-        maintenance.back_up(store, backup)
+        backups.back_up(Store.schema, backup, url)
     with pytest.raises(KeygaitError, match="holds people"):
-        maintenance.restore(backup, url)
+        backups.restore(Store, backup, url)
     assert contents(url) == before
 
 
 @only_sqlite
-def test_a_cut_off_backup_or_a_lost_key_restores_nothing(store, tmp_path):
+def test_a_cut_off_backup_or_a_lost_key_restores_nothing(store, url, tmp_path):
     backup, target = tmp_path / "backup", tmp_path / "target.db"
-    maintenance.back_up(store, backup)
+    backups.back_up(Store.schema, backup, url)
     with pytest.raises(StoreKeyError, match=r"lost\.key"):
-        maintenance.restore(backup, target, tmp_path / "lost.key")
+        backups.restore(Store, backup, target, tmp_path / "lost.key")
     backup.write_bytes(backup.read_bytes()[:-9000])
     with pytest.raises(StoreError, match=str(backup)):
-        maintenance.restore(backup, target)
+        backups.restore(Store, backup, target)
     assert not target.exists()
+
+
+def erase_after_a_backup(cli, verifier, url, backup):
+    """Of five people, "b" was erased and came back before the backup, and "c" goes after it."""
+    verifier.forget("b")
+    verifier.enrol("b", enrolment())
+    assert cli("backup", backup, "--db", url).returncode == 0
+    verifier.forget("c")
+    verifier.forget("d", sample=typing(OWNER, 1))
+    verifier.forget("e", device="physical")
+    verifier.enrol("later", enrolment())
+    verifier.forget("later", free_typing=True)
+
+
+def sample_counts(url):
+    with Verifier(url, toy_model()) as verifier:
+        return {person.name: person.samples["physical"] for person in verifier.people()}
+
+
+LEFT = {"ann": 5, "b": 5, "d": 4, "e": 0}
+
+
+def test_a_restore_repeats_the_erasures_since_the_backup(
+    store, verifier, url, cli, tmp_path, monkeypatch
+):
+    backup, first, second = (tmp_path / name for name in ("backup", "first.db", "second.db"))
+    erase_after_a_backup(cli, verifier, url, backup)
+    rotation.rotate_key(store)
+    monkeypatch.setenv("KEYGAIT_DB", url)
+    assert "repeated: 4" in cli("restore", backup, "--db", first).stdout
+    assert sample_counts(first) == LEFT
+    # The restored store knows of them in its turn.
+    cli("restore", backup, "--db", second, "--replaces", first)
+    assert sample_counts(second) == LEFT
+    assert "--replaces" in cli("restore", backup).stderr
+    cli("restore", backup, "--replaces", url)
+    assert sample_counts(url) == LEFT
+
+
+@only_sqlite
+def test_a_backup_knows_its_file_and_says_when_that_is_lost(store, verifier, url, cli, tmp_path):
+    backup, other = tmp_path / "backup", tmp_path / "other.db"
+    erase_after_a_backup(cli, verifier, url, backup)
+    cli("restore", backup, "--db", tmp_path / "first.db")
+    assert sample_counts(tmp_path / "first.db") == LEFT
+    Verifier(other, toy_model()).close()
+    for wrong in (other, tmp_path / "absent.db"):
+        refused = cli("restore", backup, "--db", tmp_path / "second.db", "--replaces", wrong)
+        assert "the backup is not of it" in refused.stderr
+    (tmp_path / "people.db").unlink()
+    assert "was not found" in cli("restore", backup, "--db", tmp_path / "second.db").stdout

@@ -1,0 +1,1 @@
+from tests.stores import open_verifier, url, verifier, wait  # noqa: F401
