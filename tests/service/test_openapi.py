@@ -7,6 +7,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 from keygait import Verifier
 from keygait.keystrokes.sample import FIELDS
 from keygait.service.app import create_app
+from scripts import reference_tables
 from tests.service.clients import API_KEY, AUTHORIZED, client_of, filled, operations
 from tests.stores import enrolment
 from tests.toy_models import toy_model
@@ -34,6 +35,11 @@ def test_the_example_body_is_accepted_and_every_answer_has_examples(verifier):
 def test_the_described_sample_has_the_fields_of_the_real_one(verifier):
     body = operations(client_of(verifier))["post", "/v1/identify"]["requestBody"]
     assert tuple(body["content"]["application/json"]["schema"]["properties"]) == FIELDS
+
+
+def test_the_manuals_tables_are_the_codes():
+    page = reference_tables.PAGE.read_text("utf-8")
+    assert page == reference_tables.current(page), "run python -m scripts.reference_tables"
 
 
 @pytest.mark.parametrize("mode", schemathesis.GenerationMode, ids=lambda mode: mode.value)

@@ -6,6 +6,8 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from keygait import KeygaitError, Sample, Verifier
+from keygait.keystrokes.edits import MAX_EDITS
+from keygait.keystrokes.sample import MAX_KEYSTROKES
 from keygait.service.app import create_app
 from keygait.service.try_it import create_page
 from tests.service.clients import API_KEY, AUTHORIZED, client_of, filled, operations, post
@@ -160,7 +162,7 @@ BAD_BODIES = {
     "nested": (b"[" * 100_000, 422),
     "nested a little less": (b"[" * 990 + b"]" * 990, 422),
     "too many keystrokes": (b'{"press_ms": [' + b"187," * 50_000 + b"0]}", 422),
-    "oversized": (b" " * (4 * 2**20 + 1), 413),
+    "oversized": (b" " * (16 * 2**20 + 1), 413),
 }
 
 
@@ -169,7 +171,7 @@ def test_a_bad_body_is_refused_without_its_key_codes(client):
         answer = client.post("/v1/people/ann/verify", content=body)
         assert (answer.status_code, answer.json().keys()) == (status, {"code", "message"}), name
         assert "187" not in answer.text, name
-    streamed = client.post("/v1/people/ann/verify", content=iter([b" " * 2**20] * 5))
+    streamed = client.post("/v1/people/ann/verify", content=iter([b" " * 2**20] * 17))
     assert streamed.json()["code"] == "body_too_large"
 
 
@@ -241,6 +243,16 @@ def test_identify_lists_the_likeliest_people(client, verifier):
 def test_a_sample_may_hold_thousands_of_pastes(client):
     pasted = PROBE.to_dict() | {"pastes": [[at, 1] for at in range(9000)]}
     assert client.post("/v1/people/ann/verify", json=pasted).status_code == 200
+
+
+def test_the_longest_sample_fits_in_a_body_with_all_its_edits(client):
+    start = 1_700_000_000_000.123
+    edit = {"position": 0, "deleted": 1, "inserted": 1, "origin": "restored", "source": [1, 0]}
+    body = {
+        "press_ms": [start + 150 * number for number in range(MAX_KEYSTROKES)],
+        "edits": [{"at_ms": start + number, **edit} for number in range(MAX_EDITS)],
+    }
+    assert client.post("/v1/people/nobody/verify", json=body).json()["code"] == "unknown_person"
 
 
 def test_a_length_may_have_leading_zeros(client):

@@ -50,7 +50,7 @@ class Backend:
 
     async def weigh(self, sample: Sample, call: Callable[[], Outcome]) -> Outcome:
         """Make a call on a sample, and count its outcome."""
-        if len(sample) > LONG_KEYSTROKES:
+        if max(len(sample), len(sample.edits)) > LONG_KEYSTROKES:
             outcome = await self.run_long(call)
         else:
             outcome = await self._decisions.run(REQUEST_SECONDS, call)

@@ -69,14 +69,15 @@ _STATUSES = {
     KeygaitError: 422,
 }
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
-_DESCRIPTIONS = {
+STATUS_CODES = {
     401: "`unauthorized`: the bearer key is missing or wrong.",
     403: "`forbidden`: the key lacks the role that this route needs.",
     404: "`unknown_person`: nobody is enrolled under the name. "
     "`unknown_decision`: their history has no such id.",
     409: "`idempotency_conflict`: the idempotency key was used for another request.",
-    413: "`body_too_large`: the body is over the limit.",
-    422: "`invalid_sample`, `invalid_input` or `unsupported_fmr`: the request is malformed. "
+    413: "`body_too_large`: the body is over 16 MB.",
+    422: "`invalid_sample`, `invalid_input`, `invalid_name` or `unsupported_fmr`: the request is "
+    "malformed. "
     "`too_short`, `wrong_unit`, `coarse_clock`, `key_held_down` or `too_many_samples`: "
     "the sample cannot be enrolled.",
     429: "`throttled` or `locked`: too many failures in a row. See `Retry-After`.",
@@ -88,7 +89,7 @@ _DESCRIPTIONS = {
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """Describe these statuses for OpenAPI."""
-    return {status: {"model": Problem, "description": _DESCRIPTIONS[status]} for status in statuses}
+    return {status: {"model": Problem, "description": STATUS_CODES[status]} for status in statuses}
 
 
 def explain(error: KeygaitError) -> tuple[int, Problem, dict[str, str]]:

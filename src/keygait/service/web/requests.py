@@ -1,10 +1,10 @@
 """Read a request's body and names, whatever they hold."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, TypeVar
 from urllib.parse import quote, unquote_to_bytes
 
 from fastapi import Request
@@ -13,16 +13,19 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from keygait.errors import KeygaitError
+from keygait.keystrokes.edits import MAX_EDITS
 from keygait.keystrokes.sample import MAX_KEYSTROKES, InvalidSampleError, Sample
 from keygait.service.web.problems import BodyTooLargeError
 
-# Room for the longest sample, with Unix times to the microsecond.
-MAX_BODY_BYTES = 4 * 2**20
-# One for each paste, and some to spare. A body of nothing but empty lists would take twenty times
-# its size to parse.
-_MOST_BRACKETS = MAX_KEYSTROKES + 1000
+# Room for the longest sample (1.1 MB), with all its edits (9 MB) and its text (3 MB).
+MAX_BODY_BYTES = 16 * 2**20
+# A body of nothing but empty lists would take twenty times its size to parse. This allows one for
+# each paste, two for each edit, and those in a text.
+_MOST_BRACKETS = MAX_KEYSTROKES + 2 * MAX_EDITS + 50_000
 _LONG_BODY_BYTES = 2**16
 _long_bodies = ThreadPoolExecutor(1, "keygait-parse")
+
+Parsed = TypeVar("Parsed")
 
 
 def read_query(request: Request, known: Sequence[str], *, strict: bool) -> dict[str, str]:
@@ -53,17 +56,21 @@ async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
 
 
 async def read_sample(request: Request) -> Sample:
-    """The body, read as JSON whatever its declared type."""
+    return await read_json(request, Sample.from_json)
+
+
+async def read_json(request: Request, parse: Callable[[bytes], Parsed]) -> Parsed:
+    """The body, read as JSON whatever its declared type. A long one keeps nobody else waiting."""
     body = await read_body(request)
     if len(body) < _LONG_BODY_BYTES:
-        return _parse(body)
-    return await asyncio.get_running_loop().run_in_executor(_long_bodies, _parse, body)
+        return parse(body)
 
+    def parse_long() -> Parsed:
+        if body.count(b"[") + body.count(b"{") > _MOST_BRACKETS:
+            raise InvalidSampleError("not a sample: the JSON has too many nested lists or objects")
+        return parse(body)
 
-def _parse(body: bytes) -> Sample:
-    if body.count(b"[") + body.count(b"{") > _MOST_BRACKETS:
-        raise InvalidSampleError("not a sample: the JSON has too many nested lists or objects")
-    return Sample.from_json(body)
+    return await asyncio.get_running_loop().run_in_executor(_long_bodies, parse_long)
 
 
 def _limit_size(size: float, limit: int) -> None:
