@@ -1,9 +1,19 @@
 # keygait on PostgreSQL. It needs three secrets in .env: docs/deployment.md shows how to make them.
+x-container: &container
+  build: .
+  restart: unless-stopped
+  read_only: true
+  tmpfs:
+    - /tmp
+  cap_drop:
+    - ALL
+  security_opt:
+    - no-new-privileges:true
+
 services:
   keygait:
-    build: .
+    <<: *container
     image: keygait
-    restart: unless-stopped
     depends_on:
       postgres:
         condition: service_healthy
@@ -24,13 +34,20 @@ services:
       KEYGAIT_WORKERS: ${KEYGAIT_WORKERS:-2}
     volumes:
       - keygait:/var/lib/keygait
-    read_only: true
-    tmpfs:
-      - /tmp
-    cap_drop:
-      - ALL
-    security_opt:
-      - no-new-privileges:true
+
+  # `docker compose up course` runs the course app alone, on a SQLite store of its own.
+  # `docker compose logs course` shows the teacher's first link.
+  course:
+    <<: *container
+    command: course
+    profiles: [course]
+    ports:
+      - 127.0.0.1:${KEYGAIT_COURSE_PORT:-8001}:8000
+    environment:
+      KEYGAIT_URL: ${KEYGAIT_COURSE_URL:-http://127.0.0.1:${KEYGAIT_COURSE_PORT:-8001}}
+      KEYGAIT_ENCRYPTION_KEY: ${KEYGAIT_ENCRYPTION_KEY:?set it in .env}
+    volumes:
+      - course:/var/lib/keygait
 
   postgres:
     image: docker.io/library/postgres:17
@@ -48,5 +65,6 @@ services:
       retries: 12
 
 volumes:
+  course:
   keygait:
   postgres:
