@@ -73,6 +73,11 @@ def find_keys(settings: ServiceSettings) -> tuple[dict[str, Any], Path | None]:
     return {"api_key": _checked(file.read_text("utf-8"), f"the API key in {file}")}, file
 
 
+def key_name(hashed: bytes) -> str:
+    """What the record of actions calls a key: the start of its SHA-256."""
+    return f"key {hashed[:4].hex()}"
+
+
 def bearer_key(authorization: str) -> bytes:
     """The key in an Authorization header, or nothing."""
     scheme, _, key = authorization.partition(" ")

@@ -32,7 +32,7 @@ class Backend:
         self.metrics, self.thresholds = Metrics(), describe_thresholds(verifier.model)
         # There is a connection for each thread, so no kind of call waits for another kind.
         # SQLite takes one writer at a time, and more threads would only fight for the interpreter.
-        deciding = 1 if verifier._store.database.is_sqlite else CONNECTIONS - _ADMIN_THREADS - 2
+        deciding = 1 if verifier.has_one_writer else CONNECTIONS - _ADMIN_THREADS - 2
         self._decisions = WorkerPool(deciding, "decisions")
         self._admin = WorkerPool(_ADMIN_THREADS, "admin")
         self._long = WorkerPool(1, "long")

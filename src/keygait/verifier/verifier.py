@@ -99,6 +99,7 @@ class Verifier(People):
         try:
             return self._verify(name, probe, fmr, request)
         except UnknownPersonError:
+            self._history.count_unknown()
             return replace(UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
 
     def _verify(self, name: str, probe: Probe, fmr: float, request: Request) -> Result:

@@ -10,13 +10,13 @@ from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Annotated, Any, get_args
 
-from fastapi import APIRouter, Request, Response, Security, params
+from fastapi import APIRouter, Depends, Request, Response, Security, params
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from pydantic import TypeAdapter, ValidationError, create_model
 
 from keygait.errors import KeygaitError, describe_problems
-from keygait.service.api_keys import Role, bearer_key
+from keygait.service.api_keys import Role, bearer_key, key_name
 from keygait.service.backend import Backend
 from keygait.service.web.requests import read_body, read_query
 
@@ -26,6 +26,8 @@ _bearer = HTTPBearer(description="An API key with the role that the route names.
 Decide = Annotated[Backend, Security(_bearer, scopes=[Role.DECIDE])]
 Administer = Annotated[Backend, Security(_bearer, scopes=[Role.ADMIN])]
 ReadMetrics = Annotated[Backend, Security(_bearer, scopes=[Role.METRICS])]
+# A parameter `by` of this type names the caller, for the record of actions.
+Caller = Annotated[str, Depends(lambda: "")]
 
 
 class _KeyedRoute(APIRoute):
@@ -38,6 +40,7 @@ class _KeyedRoute(APIRoute):
         # Older versions of FastAPI leave a bearer key's scopes out of the description.
         self.openapi_extra = {**(self.openapi_extra or {}), "x-role": role}
         reads_body = declared.pop("request", None) is not None
+        names_caller = declared.pop("by", None) is not None
         places = {name: get_args(each.annotation)[-1] for name, each in declared.items()}
         queries = [name for name, place in places.items() if isinstance(place, params.Query)]
         headers = [name for name, place in places.items() if isinstance(place, params.Header)]
@@ -51,7 +54,7 @@ class _KeyedRoute(APIRoute):
         async def handle(request: Request) -> Response:
             backend: Backend = request.app.state.backend
             # First, so that no body is read for a stranger.
-            backend.keys.require(role, bearer_key(request.headers.get("authorization", "")))
+            key = backend.keys.require(role, bearer_key(request.headers.get("authorization", "")))
             strict = request.method != "GET"
             given: dict[str, Any] = (
                 read_query(request, queries, strict=strict) | request.path_params
@@ -62,6 +65,8 @@ class _KeyedRoute(APIRoute):
                 values = vars(model.model_validate(given))
             except ValidationError as error:
                 raise KeygaitError(describe_problems(error)) from None
+            if names_caller:
+                values["by"] = f"The API, with {key_name(key)}"
             if reads_body:
                 values["request"] = request
             elif strict and (await read_body(request)).strip() not in (b"", b"{}", b"null"):

@@ -1,54 +1,68 @@
 """Who may use the console, and that a form came from one of its own pages.
 
-A session is a cookie signed with the hash of an admin key. So every worker and replica accepts it
-with no shared state, it does not hold the key, and it ends when the key is withdrawn.
+A cookie holds a random token, and the store holds the session that it opens. So a session ends on
+every replica when its operator signs out, and also when its key is withdrawn.
 """
 
+import hashlib
 import hmac
-import secrets
-import time
 from dataclasses import dataclass
 
 from fastapi import Request, Response
 
-from keygait.service.api_keys import ApiKeys, Role, bearer_key
+from keygait.service.api_keys import Role, bearer_key, key_name
+from keygait.service.backend import Backend
 from keygait.service.web.problems import ForbiddenError, UnauthorizedError
 
-COOKIE = "keygait_console"
 SESSION_SECONDS = 8 * 3600
+_LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
 class Session:
-    """`token` goes into each form. Another site can neither read nor guess it."""
+    """`token` goes into each form, and another site can neither read nor guess it.
+
+    `by` names the operator in the record of what they do.
+    """
 
     token: str
+    by: str
 
     def confirm(self, offered: str) -> None:
         if not hmac.compare_digest(offered.encode(), self.token.encode()):
             raise ForbiddenError("this form is out of date, or is not the console's: reload it")
 
 
-def find_session(request: Request, keys: ApiKeys) -> Session:
+def cookie_name(backend: Backend) -> str:
+    """Browsers ignore ports in cookies, so each store's console has a name of its own."""
+    return f"keygait_console_{backend.verifier.sessions.store_id}"
+
+
+async def find_session(request: Request, backend: Backend) -> Session:
     """The session of the cookie, or of a bearer key such as a single sign-on proxy adds."""
-    claim, _, signature = request.cookies.get(COOKIE, "").rpartition(".")
-    for secret in keys.hashes(Role.ADMIN):
-        signed = hmac.compare_digest(signature.encode(), _sign(secret, "session", claim).encode())
-        if signed and time.time() < int(claim.partition(".")[0]):
-            return Session(_sign(secret, "form", claim))
-    if not (key := bearer_key(request.headers.get("authorization", ""))):
+    if token := request.cookies.get(cookie_name(backend)):
+        kept = await backend.run(backend.verifier.sessions.find, token)
+        if kept and (key := bytes.fromhex(kept["key"])) in backend.keys.hashes(Role.ADMIN):
+            return _session(token.encode(), kept["operator"], key)
+    if not (bearer := bearer_key(request.headers.get("authorization", ""))):
         raise UnauthorizedError("")
-    return Session(_sign(keys.require(Role.ADMIN, key), "form", ""))
+    key = backend.keys.require(Role.ADMIN, bearer)
+    return _session(key, request.headers.get("x-forwarded-user", ""), key)
 
 
-def start_session(request: Request, response: Response, keys: ApiKeys, key: str) -> None:
-    secret = keys.require(Role.ADMIN, key.encode())
-    claim = f"{int(time.time()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
-    _set_cookie(request, response, f"{claim}.{_sign(secret, 'session', claim)}", SESSION_SECONDS)
+async def start_session(
+    request: Request, response: Response, backend: Backend, key: str, operator: str
+) -> None:
+    kept = {"key": backend.keys.require(Role.ADMIN, key.encode()).hex(), "operator": operator}
+    # Signing in again replaces the cookie, after which nobody could sign the old one out.
+    await _drop_session(request, backend)
+    token = await backend.run(backend.verifier.sessions.start, kept, SESSION_SECONDS)
+    set_cookie(request, response, cookie_name(backend), token, SESSION_SECONDS)
 
 
-def end_session(request: Request, response: Response) -> None:
-    _set_cookie(request, response, "", 0)
+async def end_session(request: Request, response: Response, backend: Backend) -> None:
+    await _drop_session(request, backend)
+    set_cookie(request, response, cookie_name(backend), "", 0)
 
 
 def refuse_other_sites(request: Request) -> None:
@@ -62,14 +76,20 @@ def refuse_other_sites(request: Request) -> None:
         raise ForbiddenError("only the console's own pages may send this form")
 
 
-def _set_cookie(request: Request, response: Response, value: str, seconds: int) -> None:
+def set_cookie(request: Request, response: Response, name: str, value: str, seconds: int) -> None:
     # Behind a proxy that ends TLS, only the browser knows the scheme.
     secure = request.headers.get("origin", str(request.url)).startswith("https:")
     # With no path, the browser scopes the cookie to the console, under whatever prefix it has.
     response.set_cookie(
-        COOKIE, value, seconds, path=None, secure=secure, httponly=True, samesite="strict"
+        name, value, seconds, path=None, secure=secure, httponly=True, samesite="strict"
     )
 
 
-def _sign(secret: bytes, purpose: str, claim: str) -> str:
-    return hmac.new(secret, f"{purpose}:{claim}".encode(), "sha256").hexdigest()
+async def _drop_session(request: Request, backend: Backend) -> None:
+    if token := request.cookies.get(cookie_name(backend)):
+        await backend.run(backend.verifier.sessions.end, token)
+
+
+def _session(secret: bytes, operator: str, key: bytes) -> Session:
+    by = f"{operator.strip()[:_LONGEST_NAME] or 'Someone'} in the console, with {key_name(key)}"
+    return Session(hashlib.sha256(b"form" + secret).hexdigest(), by)

@@ -15,8 +15,10 @@ from keygait.service.console.audits import Audits
 from keygait.service.console.session import end_session, start_session
 from keygait.service.console.visit import Visit, route, routes
 from keygait.service.web.pages import HEADERS
-from keygait.verifier import OUTCOMES, UnknownPersonError
+from keygait.storage.errors import DamagedStoreError
+from keygait.verifier import OUTCOMES
 from keygait.verifier.decide.throttle import FREE_FAILURES, MOST_FAILURES
+from keygait.verifier.history.actions import KEPT_DAYS
 
 __all__ = ["routes"]
 
@@ -26,22 +28,22 @@ _PART = ("device", "fixed_text", "free_typing")
 _AUDIT_WAIT_SECONDS = 0.4
 
 
-@route("POST", "/sign-in", signed_in=False)
+@route("POST", "/sign-in", "next", signed_in=False)
 async def sign_in(visit: Visit) -> Response:
-    response = visit.go_to()
-    start_session(visit.request, response, visit.backend.keys, visit.form.get("key", ""))
+    response = visit.resume(visit.query.get("next", "")) or visit.go_to()
+    key, operator = visit.form.get("key", ""), visit.form.get("operator", "")
+    await start_session(visit.request, response, visit.backend, key, operator)
     return response
 
 
 @route("POST", "/sign-out")
 async def sign_out(visit: Visit) -> Response:
     response = visit.go_to()
-    end_session(visit.request, response)
+    await end_session(visit.request, response, visit.backend)
     return response
 
 
 @route("GET", "/sign-in", signed_in=False)
-@route("GET", "/", signed_in=False)
 async def home(visit: Visit) -> Response:
     return visit.go_to()
 
@@ -72,19 +74,22 @@ async def decisions(visit: Visit) -> Response:
     return visit.page("decisions", latest=latest)
 
 
-@route("GET", "/people", "find", "done")
+@route("GET", "/activity", "name", "before")
+async def activity(visit: Visit) -> Response:
+    name, before = visit.query.get("name") or None, visit.query.get("before")
+    actions = await visit.backend.run(visit.backend.verifier.actions, _ROWS + 1, name, before)
+    older = actions[_ROWS - 1].id if actions[_ROWS:] else None
+    return visit.page("activity", actions=actions[:_ROWS], about=name, older=older, days=KEPT_DAYS)
+
+
+@route("GET", "/people", "find")
 async def people(visit: Visit) -> Response:
-    backend, wanted = visit.backend, visit.query.get("find", "")
-    if wanted:
-        with suppress(UnknownPersonError):
-            await backend.run(backend.verifier.person, wanted)
-            return visit.go_to("person", name=wanted)
-    found = await backend.run(backend.verifier.recent_people, _ROWS, wanted)
-    done = visit.query.get("done")
-    return visit.page("people", people=found, wanted=wanted, most=_ROWS, done=done, state=_state)
+    wanted = visit.query.get("find", "")
+    found = await visit.backend.run(visit.backend.verifier.recent_people, _ROWS, wanted)
+    return visit.page("people", people=found, wanted=wanted, most=_ROWS, state=_state)
 
 
-@route("GET", "/person", "name", "before", "done")
+@route("GET", "/person", "name", "before")
 async def person(visit: Visit) -> Response:
     backend, name, before = visit.backend, visit.query.get("name", ""), visit.query.get("before")
     found = await backend.run(backend.verifier.person, name)
@@ -97,13 +102,12 @@ async def person(visit: Visit) -> Response:
         older=history[_ROWS - 1].id if history[_ROWS:] else None,
         before=before,
         chart=charts.one_person(history[:_ROWS]),
-        done=visit.query.get("done"),
     )
 
 
 @route("GET", "/export", "name")
 async def export(visit: Visit) -> Response:
-    held = await visit.backend.run(visit.backend.verifier.export, visit.query.get("name", ""))
+    held = await visit.act(visit.backend.verifier.export, visit.query.get("name", ""))
     headers = HEADERS | {"Content-Disposition": 'attachment; filename="keygait-export.json"'}
     return Response(json.dumps(held), headers=headers, media_type="application/json")
 
@@ -111,23 +115,33 @@ async def export(visit: Visit) -> Response:
 @route("POST", "/unlock", "name")
 async def unlock(visit: Visit) -> Response:
     name = visit.query.get("name", "")
-    await visit.backend.run(visit.backend.verifier.unlock, name)
-    return visit.go_to("person", name=name, done="unlock")
+    before = await visit.backend.run(visit.backend.verifier.person, name)
+    await visit.act(visit.backend.verifier.unlock, name)
+    return visit.go_to("person", "unlocked" if before.failures else "nothing", name=name)
 
 
-@route("GET", "/erase", "name", *_PART)
+@route("GET", "/erase", "name", "row", *_PART)
 async def confirm_erasure(visit: Visit) -> Response:
-    found = await visit.backend.run(visit.backend.verifier.person, visit.query.get("name", ""))
-    return visit.page("erase", person=found, part=_part(visit), query=visit.query)
+    if "row" not in visit.query:
+        # Nobody is asked to confirm the erasure of someone who is not there.
+        with suppress(DamagedStoreError):
+            await visit.backend.run(visit.backend.verifier.person, visit.query.get("name", ""))
+    return visit.page("erase", part=_part(visit), query=visit.query)
 
 
 @route("POST", "/erase", "name", *_PART)
 async def erase(visit: Visit) -> Response:
     name, part = visit.query.get("name", ""), _part(visit)
-    await visit.backend.run(visit.backend.verifier.forget, name, **part)
+    erasure = await visit.act(visit.backend.verifier.forget, name, **part)
     if part:
-        return visit.go_to("person", name=name, done="erase")
-    return visit.go_to("people", done="erase")
+        return visit.go_to("person", "erased_part" if erasure.deleted else "nothing", name=name)
+    return visit.go_to("people", "erased")
+
+
+@route("POST", "/erase-row", "row")
+async def erase_row(visit: Visit) -> Response:
+    await visit.act(visit.backend.verifier.forget_damaged, visit.query.get("row", ""))
+    return visit.go_to("people", "erased")
 
 
 @route("GET", "/audit", "since")
@@ -142,7 +156,8 @@ async def audit(visit: Visit) -> Response:
         await asyncio.to_thread(run.result.exception, _AUDIT_WAIT_SECONDS)
     report = run.result.result() if run.result.done() else None
     started = datetime.fromtimestamp(run.started, UTC).isoformat()
-    response = visit.page("audit", audit=report, started=started)
+    anyone = await visit.backend.run(visit.backend.verifier.recent_people, 1)
+    response = visit.page("audit", audit=report, started=started, anyone=anyone)
     if report is None:
         response.headers["Refresh"] = "2"
     return response
@@ -152,6 +167,13 @@ async def audit(visit: Visit) -> Response:
 async def audit_again(visit: Visit) -> Response:
     # The time is in the address, so that whichever worker answers next measures again too.
     return visit.go_to("audit", since=time.time())
+
+
+@route("GET", "/{address:path}", signed_in=False)
+async def elsewhere(visit: Visit) -> Response:
+    """A page's address with a slash after it, or no page's. This route must stay the last."""
+    address = f"{visit.request.path_params['address']}?{visit.request.url.query}"
+    return visit.resume(address) or visit.page("error", 404, message="there is no such page")
 
 
 def _part(visit: Visit) -> dict[str, Any]:

@@ -47,7 +47,8 @@ class Pages:
 
 def way_up(request: Request) -> str:
     """The service's root from this page. Relative links work under any prefix of a proxy's."""
-    return "../" * (request.scope["route"].path.count("/") - 1) or "./"
+    path = request.scope["route"].path + "".join(map(str, request.path_params.values()))
+    return "../" * (path.count("/") - 1) or "./"
 
 
 def _percent(fraction: float | None) -> str:

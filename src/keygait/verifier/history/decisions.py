@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -13,6 +14,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.storage.database import run
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier.errors import UnknownDecisionError
 from keygait.verifier.results import PastDecision, Result, iso_time
 from keygait.verifier.store.record import Record, name_of
@@ -26,6 +28,10 @@ _TIME_DIGITS = 14
 _INSERT = (
     "INSERT INTO keygait_decisions (person, at_us, expires_at, sealed) VALUES (?, ?, ?, ?) "
     "ON CONFLICT DO NOTHING"
+)
+_COUNT_UNKNOWN = (
+    "INSERT INTO keygait_unknown (hour, answers, expires_at) VALUES (?, 1, ?) "
+    "ON CONFLICT (hour) DO UPDATE SET answers = keygait_unknown.answers + 1"
 )
 # The sum keeps the database from choosing the index of expiry times, which nearly all rows pass.
 _ROWS = (
@@ -61,6 +67,13 @@ class History:
             if run(record.connection, _INSERT, record.person, at_us, expires_at, sealed).rowcount:
                 return self._id(record.person, at_us)
             at_us += 1
+
+    def count_unknown(self) -> None:
+        """Count an answer for a name that nobody has. The name itself is not kept."""
+        if self.days:
+            now = self.store.now()
+            with self.store.transaction(write=True, flush=False) as connection:
+                run(connection, _COUNT_UNKNOWN, int(now // 3600), now + self.days * DAY_SECONDS)
 
     def shorten(self, days: float) -> None:
         """Make every decision expire within `days`, and delete those for which that has passed."""
@@ -108,7 +121,12 @@ class History:
         rows = run(
             connection, f"{_ROWS} ORDER BY at_us DESC LIMIT ?", *self.live(), limit
         ).fetchall()
-        return [(name_of(self.store, connection, row[0]), self._decision(*row)) for row in rows]
+        found = []
+        for row in rows:
+            # The overview counts damaged decisions, and the list of people shows damaged names.
+            with suppress(DamagedStoreError):
+                found.append((name_of(self.store, connection, row[0]), self._decision(*row)))
+        return found
 
     def everyones(self, people: int | None) -> Iterator[list[PastDecision]]:
         """A few people at a time, so that no transaction stays open while the caller works."""

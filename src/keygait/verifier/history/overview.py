@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from keygait.model.decision import Decision
 from keygait.storage.database import run
+from keygait.storage.errors import DamagedStoreError
 from keygait.verifier.history.decisions import DAY_SECONDS, History
 from keygait.verifier.results import iso_time
 
@@ -20,6 +21,7 @@ MOST_DECRYPTED = 10_000
 _WIDEST_MARGIN = 15
 _HOURLY_DAYS = 2
 _MOST_PERIODS = 400
+_UNKNOWN = "SELECT sum(answers) FROM keygait_unknown WHERE expires_at >= ? AND hour >= ?"
 # The inner query reads only the index. Without it, SQLite would visit every row before it draws.
 _DRAW = (
     "SELECT person, at_us, sealed FROM keygait_decisions WHERE expires_at + 0 >= ? "
@@ -43,7 +45,9 @@ class Overview:
     """`people` and `decisions` are exact. If `estimated`, the rest are scaled from a sample.
 
     `margins` counts scores by how far above their threshold they are, rounded down. `outcomes`
-    counts what was reported after each kind of decision.
+    counts what was reported after each kind of decision. `codes` are the causes of inconclusive
+    decisions. The `alarms` of watches count as no match. `unknown` counts answers for names that
+    nobody has, which are not among the decisions. `damaged` decisions could not be read.
     """
 
     people: int
@@ -54,6 +58,9 @@ class Overview:
     codes: dict[str, int]
     hints: dict[str, int]
     outcomes: dict[str, dict[str, int]]
+    alarms: int
+    unknown: int
+    damaged: int
 
 
 def overview(history: History, connection: sa.Connection, days: float) -> Overview:
@@ -72,20 +79,24 @@ def overview(history: History, connection: sa.Connection, days: float) -> Overvi
 
     width = 3600 if days <= _HOURLY_DAYS else DAY_SECONDS
     counts: defaultdict[str, Counter[Any]] = defaultdict(Counter)
-    scale = 0
     for row in rows:
-        call, decision, score, threshold, _, _, code, _, hints, *rest = history.fields(*row)
-        scale += 1
+        try:
+            call, decision, score, threshold, _, _, code, _, hints, *rest = history.fields(*row)
+        except DamagedStoreError:
+            counts["others"]["damaged"] += 1
+            continue
         counts["periods"][row[1] // 10**6 // width, decision] += 1
         counts["hints"].update(hints)
-        if code:
+        if call == "watch":
+            counts["others"]["alarms"] += 1
+        elif code:
             counts["codes"][code] += 1
         if threshold is not None and call != "watch":
             margin = max(-_WIDEST_MARGIN, min(math.floor(score - threshold), _WIDEST_MARGIN))
             counts["margins"][margin] += 1
         if outcome := rest[5]:
             counts[decision][outcome] += 1
-    weight = total / scale if step > 1 and scale else 1
+    weight = total / len(rows) if step > 1 and rows else 1
     scaled: defaultdict[str, dict[Any, int]] = defaultdict(dict)
     for name, counter in counts.items():
         scaled[name] = {key: round(count * weight) for key, count in sorted(counter.items())}
@@ -99,4 +110,10 @@ def overview(history: History, connection: sa.Connection, days: float) -> Overvi
     ]
     outcomes = {str(each): scaled[each] for each in Decision if scaled[each]}
     tallies = scaled["margins"], scaled["codes"], scaled["hints"]
-    return Overview(people, total, step > 1, periods, *tallies, outcomes)
+    ((unknown,),) = run(connection, _UNKNOWN, now, since // 10**6 // 3600)
+    others = (
+        scaled["others"].get("alarms", 0),
+        int(unknown or 0),
+        scaled["others"].get("damaged", 0),
+    )
+    return Overview(people, total, step > 1, periods, *tallies, outcomes, *others)

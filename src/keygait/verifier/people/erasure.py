@@ -7,7 +7,7 @@ from typing import Any
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.storage.errors import DamagedStoreError
+from keygait.storage.errors import DamagedStoreError, StoreKeyError
 from keygait.verifier import idempotency
 from keygait.verifier.decide.replay import Fingerprints
 from keygait.verifier.errors import UnknownPersonError
@@ -42,6 +42,18 @@ class Selection:
         if not isinstance(self.free_typing, bool) or (self.free_typing and self.fixed_text):
             raise KeygaitError("erase either free typing or a fixed text, one at a time")
 
+    def describe(self) -> str:
+        """For the record of actions. It outlives the person, so it holds none of their labels."""
+        kinds = {
+            "a sample": self.sample,
+            "a text": self.fixed_text,
+            "free typing": self.free_typing,
+        }
+        what = next((kind for kind, chosen in kinds.items() if chosen), "all typing")
+        if self == Selection():
+            return "Erased the person"
+        return f"Erased {what}" + (f" on {self.device} devices" if self.device else "")
+
     def covers(self, profile: Profile) -> bool:
         any_text = self.fixed_text is None and not self.free_typing
         return self.device in (None, profile.device) and (
@@ -58,7 +70,7 @@ class Selection:
 def erase_person(record: Record) -> int:
     """Return how many samples they had."""
     samples = set()
-    with suppress(DamagedStoreError):
+    with suppress(DamagedStoreError, StoreKeyError):
         samples = {each for profile in profiles.load(record) for each in profile.sample_ids}
     idempotency.leave_tombstones(record)
     record.erase()

@@ -1,5 +1,6 @@
 """List, hand over, unlock and erase the people in a store, and read their histories."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, Self
@@ -7,20 +8,21 @@ from typing import Any, Self
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.storage.database import run
 from keygait.storage.location import Location
 from keygait.verifier.arguments import require_count, require_days
 from keygait.verifier.decide.probe import fingerprint_key
 from keygait.verifier.errors import UnknownPersonError
+from keygait.verifier.history import actions
+from keygait.verifier.history.actions import Action
 from keygait.verifier.history.decisions import DAY_SECONDS, History
 from keygait.verifier.history.overview import Overview, overview
-from keygait.verifier.people import erasure, summaries
+from keygait.verifier.people import erasure, listing, summaries
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.profiles.upgrade_v1 import convert_profiles
 from keygait.verifier.results import EnrolledSample, Erasure, PastDecision, Person
-from keygait.verifier.store import schema
 from keygait.verifier.store.record import Record, open_record
 from keygait.verifier.store.sealed import Store
+from keygait.verifier.store.sessions import Sessions
 
 _ERASED_AT_ONCE = 100
 
@@ -45,6 +47,7 @@ class People:
         days = None if off else require_days("history_days", history_days or 0)
         self.history_days = days or self._default_history_days
         self._store = Store(url, key_file, create, key, clock)
+        self.sessions = Sessions(self._store)
         self._history = History(self._store, self.history_days)
         try:
             self._models = Models(self._store, self._current_model)
@@ -70,22 +73,28 @@ class People:
         """Whether the store dies with this object."""
         return self._store.database.in_memory
 
+    @property
+    def has_one_writer(self) -> bool:
+        """Whether all writes take turns, as on SQLite."""
+        return self._store.database.is_sqlite
+
     def check(self, *, write: bool = True) -> None:
         """Raise `StoreError` unless the store can be read and, with `write`, written to."""
         self._store.check(write=write)
 
     def people(self) -> list[Person]:
         """Everyone, by name."""
-        return sorted(self._listed("", ()), key=lambda person: person.name)
+        return sorted(listing.everyone(self._store), key=lambda person: person.name)
 
     def recent_people(self, limit: int = 50, containing: str = "") -> list[Person]:
-        """Those seen most recently first, or only those whose names have `containing` in them."""
+        """Those seen most recently first, or only those whose names have `containing` in them.
+
+        The search ignores case and accents. Someone whose rows are damaged is a `DamagedPerson`.
+        """
         require_count("limit", limit)
         if not isinstance(containing, str):
             raise KeygaitError("containing must be text")
-        if not containing:
-            return self._listed("ORDER BY seen_at DESC LIMIT ?", (limit,))
-        return self._listed("ORDER BY seen_at DESC", (), containing.casefold(), limit)
+        return listing.recent(self._store, limit, containing)
 
     def person(self, name: str) -> Person:
         with open_record(self._store, name, write=False) as record:
@@ -96,9 +105,11 @@ class People:
         with open_record(self._store, name, write=False) as record:
             return summaries.samples(record)
 
-    def export(self, name: str) -> dict[str, Any]:
+    def export(self, name: str, *, by: str | None = None) -> dict[str, Any]:
         """What the store holds about a person, ready for `json.dump`."""
-        with open_record(self._store, name, write=False) as record:
+        by = None if self._store.read_only else by
+        with open_record(self._store, name, write=by is not None) as record:
+            actions.add(record, by, "Exported")
             return summaries.export(record, name, self._models, self._history)
 
     def forget(
@@ -109,6 +120,7 @@ class People:
         device: Device | None = None,
         sample: str | Sample | None = None,
         free_typing: bool = False,
+        by: str | None = None,
     ) -> Erasure:
         """Erase everything about a person, or only the enrolled typing that fits all the filters.
 
@@ -121,12 +133,23 @@ class People:
             else:
                 key = fingerprint_key(self._store, name)
                 deleted = erasure.erase_part(record, self._models, selection, key)
+            if deleted or selection == erasure.Selection():
+                actions.add(record, by, selection.describe())
         return Erasure(deleted)
+
+    def forget_damaged(self, row: str, *, by: str | None = None) -> None:
+        """Erase a `DamagedPerson` by their `row`."""
+        if not re.fullmatch("[0-9a-f]{32}", row):
+            raise UnknownPersonError
+        with self._store.transaction(write=True) as connection:
+            record = Record(self._store, connection, bytes.fromhex(row), lock=True)
+            erasure.erase_person(record)
+            actions.add(record, by, "Erased a damaged record")
 
     def forget_idle(self, days: float, *, dry_run: bool = False) -> list[Person]:
         """Erase everyone who was last seen over `days` ago, and return them by name."""
         cutoff = self._store.now() - require_days("days", days) * DAY_SECONDS
-        idle = self._listed("WHERE seen_at < ? ORDER BY person", (cutoff,))
+        idle = listing.everyone(self._store, cutoff)
         if not dry_run:
             batches = (
                 idle[at : at + _ERASED_AT_ONCE] for at in range(0, len(idle), _ERASED_AT_ONCE)
@@ -134,11 +157,20 @@ class People:
             idle = [person for batch in batches for person in self._erase_idle(batch, cutoff)]
         return sorted(idle, key=lambda person: person.name)
 
-    def unlock(self, name: str) -> Person:
+    def unlock(self, name: str, *, by: str | None = None) -> Person:
         """Lift throttling, by setting the count of failures to zero."""
         with open_record(self._store, name) as record:
+            if record.failures:
+                actions.add(record, by, "Unlocked")
             record.set_failures(0)
             return summaries.person(record, name)
+
+    def actions(
+        self, limit: int = 50, name: str | None = None, before: str | None = None
+    ) -> list[Action]:
+        """The latest calls of `forget`, `export` and `unlock` that said who they were `by`."""
+        require_count("limit", limit)
+        return actions.latest(self._store, limit, name, before)
 
     def history(
         self, name: str, limit: int | None = None, before: str | None = None
@@ -172,22 +204,6 @@ class People:
         """Counts of the site's decisions over the last `days`."""
         with self._store.transaction(write=False) as connection:
             return overview(self._history, connection, require_days("days", days))
-
-    def _listed(
-        self, clause: str, values: tuple[object, ...], containing: str = "", limit: int = 2**62
-    ) -> list[Person]:
-        found: list[Person] = []
-        with self._store.transaction(write=False) as connection:
-            opened = self._store.opener(schema.people)
-            select = f"SELECT person, sealed FROM keygait_people {clause}"
-            for person, sealed in run(connection, select, *values).fetchall():
-                name = opened(person, sealed).decode()
-                if containing in name.casefold():
-                    record = Record(self._store, connection, person, lock=False)
-                    found.append(summaries.person(record, name))
-                    if len(found) == limit:
-                        break
-        return found
 
     def _erase_idle(self, people: list[Person], cutoff: float) -> list[Person]:
         """Someone may have come back, or been erased, since the list was made."""
