@@ -26,7 +26,11 @@ def _private_data_folder(tmp_path_factory, monkeypatch):
     """Keep every test away from the user's own store, keys and settings."""
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data-home")))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config-home")))
-    for name in os.environ.keys() - {"KEYGAIT_DATA", "KEYGAIT_NODE_MODULES", "KEYGAIT_TEST_POSTGRES"}:
+    for name in os.environ.keys() - {
+        "KEYGAIT_DATA",
+        "KEYGAIT_NODE_MODULES",
+        "KEYGAIT_TEST_POSTGRES",
+    }:
         if name.startswith("KEYGAIT_"):
             monkeypatch.delenv(name)
 

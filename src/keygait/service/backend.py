@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 from keygait.keystrokes.sample import Sample
 from keygait.service.api_keys import ApiKeys
 from keygait.service.metrics import Metrics
+from keygait.service.probe_batches import ProbeBatches
 from keygait.service.thresholds import describe_thresholds
 from keygait.service.web.problems import BusyError
 from keygait.service.worker_pools import Answer, WorkerPool
 from keygait.storage.database import CONNECTIONS
-from keygait.verifier import Enrolment, Result, Verifier, WatchResult
+from keygait.verifier import Enrolment, Probe, Result, Verifier, WatchResult
 
 REQUEST_SECONDS = 15
 HEALTH_SECONDS = 4
@@ -34,6 +35,7 @@ class Backend:
         # SQLite takes one writer at a time, and more threads would only fight for the interpreter.
         deciding = 1 if verifier.has_one_writer else CONNECTIONS - _ADMIN_THREADS - 2
         self._decisions = WorkerPool(deciding, "decisions")
+        self._batches = ProbeBatches(verifier)
         self._admin = WorkerPool(_ADMIN_THREADS, "admin")
         self._long = WorkerPool(1, "long")
         self._health = WorkerPool(1, "health")
@@ -56,6 +58,16 @@ class Backend:
             outcome = await self._decisions.run(REQUEST_SECONDS, call)
         self.metrics.count(sample.device, outcome)
         return outcome
+
+    async def decide(
+        self, name: str, sample: Sample, call: Callable[[Sample | Probe], Outcome]
+    ) -> Outcome:
+        """As `weigh`, for a call that takes a probe, so that waiting samples share their work."""
+        claim = self._batches.add(name, sample)
+        try:
+            return await self.weigh(sample, lambda: call(self._batches.prepared(claim)))
+        finally:
+            self._batches.discard(claim)
 
     async def check(self) -> None:
         """Raise `StoreError` unless the store can be read and written."""

@@ -3,6 +3,7 @@
 from keygait.model.decision import Decision
 from keygait.storage.deadline import Deadline
 from keygait.storage.errors import DeadlineError, StoreError
+from keygait.verifier.decide.probe import Probe
 from keygait.verifier.decide.trial import HINTS
 from keygait.verifier.errors import (
     LockedError,
@@ -41,6 +42,7 @@ __all__ = [
     "PastDecision",
     "Period",
     "Person",
+    "Probe",
     "ProfileSummary",
     "Result",
     "StoreError",

@@ -1,6 +1,6 @@
 """Enrol people, and decide whether a sample is theirs. `_verify` tells the whole story."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -21,7 +21,13 @@ from keygait.verifier.arguments import is_positive, require_addressable, require
 from keygait.verifier.audit import Audit, audit
 from keygait.verifier.decide import throttle, watches
 from keygait.verifier.decide.identification import identify
-from keygait.verifier.decide.probe import Probe, fingerprint_key, on_one_device, require_sample
+from keygait.verifier.decide.probe import (
+    Probe,
+    fingerprint_key,
+    make_probes,
+    on_one_device,
+    require_sample,
+)
 from keygait.verifier.decide.replay import REPLAY, ReplayCheck
 from keygait.verifier.decide.trial import Trial
 from keygait.verifier.enrol import enrolment, learning, strangers
@@ -91,7 +97,12 @@ class Verifier(People):
                 raise
 
     def verify(
-        self, name: str, sample: Sample, fmr: float = 0.01, *, idempotency_key: str | None = None
+        self,
+        name: str,
+        sample: Sample | Probe,
+        fmr: float = 0.01,
+        *,
+        idempotency_key: str | None = None,
     ) -> Result:
         """Decide at the threshold that a share `fmr` of impostors reach."""
         probe = self._probe(sample, fmr, fingerprint_key(self._store, name))
@@ -156,7 +167,7 @@ class Verifier(People):
         limit_samples(len(samples))
         key = fingerprint_key(self._store, name)
         require_addressable("name", name)
-        probes = [Probe(self.model, each, key) for each in on_one_device(samples)]
+        probes = make_probes(self.model, on_one_device(samples), [key] * len(samples))
         enrolment.refuse_faults(probes)
         request = Request(idempotency_key, "enrol", ["vouched"] if vouched else [], samples)
         try:
@@ -175,7 +186,7 @@ class Verifier(People):
     def auto(
         self,
         name: str,
-        sample: Sample,
+        sample: Sample | Probe,
         fmr: float = 0.01,
         *,
         new_device: bool = False,
@@ -212,6 +223,15 @@ class Verifier(People):
             return cast(Enrolment | Result, retry.answer)
         except UnknownPersonError:
             return UNKNOWN  # They were erased between the two transactions.
+
+    def prepare(self, claims: Sequence[tuple[str, Sample]]) -> list[Probe]:
+        """Check and embed several names' samples, which is faster together than one by one.
+
+        `verify` and `auto` take each probe in place of its sample. Nothing is stored.
+        """
+        samples = [as_typed(require_sample(sample)) for _, sample in claims]
+        keys = [fingerprint_key(self._store, name) for name, _ in claims]
+        return make_probes(self.model, samples, keys)
 
     def identify(self, sample: Sample, fmr: float = 0.01, top: int = 5) -> list[Candidate]:
         """The `top` people that a sample is most like, best first. Nothing is stored.
@@ -308,8 +328,11 @@ class Verifier(People):
         )
         return audit(populations, self.histories(MOST_PEOPLE), fmr)
 
-    def _probe(self, sample: Sample, fmr: float, key: bytes) -> Probe:
-        probe = Probe(self.model, as_typed(require_sample(sample)), key)
+    def _probe(self, sample: Sample | Probe, fmr: float, key: bytes) -> Probe:
+        if not isinstance(sample, Probe):
+            (probe,) = make_probes(self.model, [as_typed(require_sample(sample))], [key])
+        elif (probe := sample).key != key:
+            raise KeygaitError("this probe was prepared for another name or store")
         self.model.check_fmr(fmr, probe.device, fixed_text=bool(probe.sample.fixed_text))
         return probe
 

@@ -45,9 +45,9 @@ async def verify(
     """
     sample = await read_sample(request)
     call = partial(
-        backend.verifier.verify, name, sample, fmr or backend.fmr, idempotency_key=idempotency_key
+        backend.verifier.verify, name, fmr=fmr or backend.fmr, idempotency_key=idempotency_key
     )
-    return await backend.weigh(sample, call)
+    return await backend.decide(name, sample, call)
 
 
 @routes.post(
@@ -99,13 +99,12 @@ async def auto(
     call = partial(
         backend.verifier.auto,
         name,
-        sample,
-        fmr or backend.fmr,
+        fmr=fmr or backend.fmr,
         new_device=new_device,
         new_text=new_text,
         idempotency_key=idempotency_key,
     )
-    answer = await backend.weigh(sample, call)
+    answer = await backend.decide(name, sample, call)
     return (AutoResult if isinstance(answer, Result) else AutoEnrolment)(**asdict(answer))
 
 

@@ -1,5 +1,6 @@
 """A sample, checked and embedded. This is all done before the person's record is locked."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -23,14 +24,14 @@ class Part:
     def __init__(self, label: Label, sample: Sample, key: bytes) -> None:
         self.label, self.sample = label, sample
         self.fingerprints = Fingerprints(sample, key)
-        self._kept: dict[str, Kept] = {}
+        self.kept_under: dict[str, Kept] = {}
 
     def kept(self, model: Model) -> Kept:
         """What the model's scorer keeps of the typing, such as an embedding."""
         model_id = model.id_for(self.sample.device)
-        if model_id not in self._kept:
-            (self._kept[model_id],) = model.scorer(self.label).keep([self.sample])
-        return self._kept[model_id]
+        if model_id not in self.kept_under:
+            (self.kept_under[model_id],) = model.scorer(self.label).keep([self.sample])
+        return self.kept_under[model_id]
 
     @cached_property
     def pace(self) -> float:
@@ -46,9 +47,8 @@ class Probe:
     cannot be decided.
     """
 
-    def __init__(self, model: Model, sample: Sample, key: bytes) -> None:
-        self.sample, self.device = sample, sample.device
-        self.scripted = bool(model.scripted(sample))
+    def __init__(self, model: Model, sample: Sample, key: bytes, *, scripted: bool) -> None:
+        self.sample, self.device, self.key, self.scripted = sample, sample.device, key, scripted
         self.parts: dict[Label, Part] = {}
         self.faults: dict[Label, Fault] = {}
         typed = sample.parts()
@@ -57,7 +57,6 @@ class Probe:
                 self.faults[label] = self._explained(problem)
             else:
                 self.parts[label] = Part(label, own, key)
-                self.parts[label].kept(model)
         self.fault = None if self.parts else next(iter(self.faults.values()))
         odd = next(filter(None, (unfamiliar(part.sample) for part in self.parts.values())), None)
         self.unfamiliar = odd and self._explained(odd)
@@ -80,6 +79,23 @@ class Probe:
             return problem
         message = f"the keys come at fixed delays, as a script's do; also, {problem.message}"
         return problem._replace(message=message)
+
+
+def make_probes(model: Model, samples: Sequence[Sample], keys: Sequence[bytes]) -> list[Probe]:
+    """Each step is taken for all the samples in turn, which keeps it in the processor's cache."""
+    scripted = [bool(model.scripted(sample)) for sample in samples]
+    probes = [
+        Probe(model, sample, key, scripted=flag)
+        for sample, key, flag in zip(samples, keys, scripted, strict=True)
+    ]
+    alike = defaultdict(list)
+    for probe in probes:
+        for label, part in probe.parts.items():
+            alike[model.scorer(label), model.id_for(probe.device)].append(part)
+    for (scorer, model_id), parts in alike.items():
+        for part, kept in zip(parts, scorer.keep([each.sample for each in parts]), strict=True):
+            part.kept_under[model_id] = kept
+    return probes
 
 
 def on_one_device(samples: Sequence[Sample]) -> list[Sample]:
