@@ -1,15 +1,18 @@
 """Any stored scorer, with scores that are likelihood ratios and thresholds that keep a rate."""
 
+import copy
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from keygait.calibration.documents import Calibration, people_needed
 from keygait.calibration.keyboards import Keyboards, second_keyboard, stored_points
 from keygait.calibration.ratios import Ratios, trial_terms
+from keygait.calibration.rivals import Rivals
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.scoring.comparison import unit
@@ -20,6 +23,7 @@ from keygait.scoring.stored import AnyScorer, Kept, Points, Pooled, StoredScorer
 _TRIALS_AT_ONCE = 100_000
 _TEMPLATES_AT_ONCE = 1024
 _LINES_KEPT = 20_000
+_LAST_RATES = 3
 
 
 class UnsupportedRateError(KeygaitError):
@@ -36,7 +40,14 @@ class Trial(NamedTuple):
     levels: Floats
 
     def threshold(self, fmr: float) -> float:
-        return float(np.interp(-np.log(fmr), -np.log(self.rates), self.levels))
+        """Below the lowest rate, the levels go on rising as they do over the last few."""
+        rungs, rung = -np.log(self.rates), -math.log(fmr)
+        level = float(np.interp(rung, rungs, self.levels))
+        if rung > rungs[-1]:
+            # A normal tail's level grows with the root of the rung.
+            roots, levels = np.sqrt(rungs[-_LAST_RATES:]), self.levels[-_LAST_RATES:]
+            level += (rung**0.5 - roots[-1]) * (levels[-1] - levels[0]) / (roots[-1] - roots[0])
+        return float(level)
 
 
 class CalibratedScorer(StoredScorer[Any, Pooled]):
@@ -44,7 +55,8 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
 
     On another kind they borrow a calibration, which orders them well but backs no threshold. With
     no calibration at all they are raw. A person's samples are pooled as two keyboards if they fall
-    into groups `keyboards_apart`, as `second_keyboard` measures it.
+    into groups `keyboards_apart`, as `second_keyboard` measures it. On a kind of device with
+    `rivals`, each person has a threshold of their own.
     """
 
     def __init__(
@@ -59,6 +71,12 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         self._ratios = {device: Ratios(each) for device, each in calibrations.items()}
         self._apart, self._what = keyboards_apart, what
         self._lines: dict[object, tuple[Floats, Floats, Floats]] = {}
+        self.rivals: Mapping[Device, Rivals] = {}
+
+    def among(self, rivals: Mapping[Device, Rivals]) -> Self:
+        scorer = copy.copy(self)
+        scorer.rivals = rivals
+        return scorer
 
     def keep(self, samples: Sequence[Sample]) -> list[Kept]:
         return self.raw.keep(samples)
@@ -110,14 +128,16 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
                 self._lines.clear()
             self._lines[extents] = lines
         slopes, offsets, levels = lines
-        score = np.fmax.reduce(slopes * self.raw.compare(groups, [probe])[:, 0] + offsets)
-        return Trial(float(score), ratios.thresholds.rates, levels)
+        scores, rises = self._among_rivals(groups, [probe])
+        score = np.fmax.reduce(slopes * scores[:, 0] + offsets)
+        return Trial(float(score + rises[0]), ratios.thresholds.rates, levels + rises[0])
 
     def scale(self, template: Pooled) -> Trial:
         """The template's thresholds alone."""
         ratios = self._require(template.device)
         levels = ratios.threshold_levels(self.usual_terms([template])[0])
-        return Trial(np.nan, ratios.thresholds.rates, levels)
+        _, rises = self._among_rivals(_groups([template])[0], [])
+        return Trial(np.nan, ratios.thresholds.rates, levels + rises[0])
 
     def threshold(self, template: Pooled, fmr: float = 0.01) -> float:
         self.check_fmr(fmr, template.device)
@@ -144,7 +164,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         groups, firsts = _groups(templates)
         one_device([*groups, *probes])
         terms = trial_terms(self.raw, groups, probes, ratios.calibration.lengths)[:, :-1]
-        each = ratios.likelihood_ratios(self.raw.compare(groups, probes), terms)
+        each = ratios.likelihood_ratios(self._among_rivals(groups, probes)[0], terms)
         keyboards = np.diff(firsts, append=len(groups))[:, None]
         either = np.logaddexp.reduceat(each, firsts) - np.log(keyboards)
         bounded: Floats = np.maximum(either, -ratios.calibration.most_evidence)
@@ -180,10 +200,27 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
     def _compare(self, templates: Sequence[Pooled], probes: Sequence[Kept]) -> Floats:
         groups, firsts = _groups(templates)
         one_device([*groups, *probes])
-        scores = self.raw.compare(groups, probes)
+        scores, rises = self._among_rivals(groups, probes)
         if ratios := self._ratios.get(self.nearest(probes[0].device)):
             scores, _ = self._calibrate(scores, groups, firsts, probes, ratios)
-        return np.fmax.reduceat(scores, firsts)
+        return np.fmax.reduceat(scores, firsts) + rises[firsts, None]
+
+    def _among_rivals(
+        self, groups: Sequence[Pooled], probes: Sequence[Kept]
+    ) -> tuple[Floats, Floats]:
+        """Raw scores [group, probe] less the crowding of both sides, and each group's rise.
+
+        What depends on the template alone belongs in its threshold. So the rise is added back to
+        the calibrated score, and to the threshold with it.
+        """
+        device = groups[0].device
+        scores = self.raw.compare(groups, probes) if probes else np.empty((len(groups), 0))
+        if (rivals := self.rivals.get(device)) is None:
+            return scores, np.zeros(len(groups))
+        rises, others = rivals.of_templates(self.raw, groups)
+        if probes:
+            scores = scores - rises[:, None] - rivals.of_probes(self.raw, probes, others)
+        return scores, rises * self.calibrations[device].slope[0]
 
     def _calibrate(
         self,

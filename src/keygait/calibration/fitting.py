@@ -1,7 +1,6 @@
 """Fit a scorer's likelihood ratios and thresholds to trials."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,30 +30,15 @@ class TooFewPeopleError(KeygaitError):
 
 
 def fit_to_people(
-    scorer: AnyScorer | Sequence[AnyScorer],
-    populations: Sequence[People],
-    prior: Calibration | None,
-    *,
-    overlapping: bool = False,
+    scorer: AnyScorer, populations: Sequence[People], prior: Calibration | None
 ) -> Calibration:
-    """A calibration for populations whose people meet only their own. Samples are in time order.
-
-    Each population may have a scorer of its own. Those that may be `overlapping`, such as the
-    typists of a form's fields, back no lower rate than the largest does alone.
-    """
-    scorers = scorer if isinstance(scorer, Sequence) else [scorer] * len(populations)
+    """A calibration for populations whose people meet only their own. Samples are in time order."""
     settings = [
-        [
-            replace(Group.in_time_order(own, people, size), scorer=own)
-            for own, people in zip(scorers, populations, strict=True)
-        ]
+        [Group.in_time_order(scorer, people, size) for people in populations]
         for size in _ENROLMENTS
         if size == 1 or _enough_have(populations, size + 1)
     ]
-    sizes, pairs = list(map(len, populations)), [group.pairs for group in settings[0]]
-    calibration = fit_calibration(scorers[0], settings, max(sizes) if overlapping else sizes, prior)
-    backed = _backed(calibration.thresholds.rates, max(pairs) if overlapping else sum(pairs))
-    return calibration.model_copy(update={"backed_fmr": backed})
+    return fit_calibration(scorer, settings, list(map(len, populations)), prior)
 
 
 def fit_calibration(
@@ -79,7 +63,7 @@ def fit_calibration(
     impostor: list[Floats] = []
     terms, levels = [], []
     for setting in settings:
-        scores = [group.scores(scorer) for group in setting]
+        scores = [scorer.compare(group.templates, group.probes) for group in setting]
         levels.append(_impostor_levels(scores, setting, rates))
         for group, own in zip(setting, scores, strict=True):
             count = int(_LOGISTIC_TRIALS * group.share / len(settings))
@@ -103,7 +87,7 @@ def fit_calibration(
         tail=coefficients[rates.index(USUAL_RATE)],
         thresholds=Levels(rates=rates, coefficients=coefficients),
         alarms=prior.alarms if prior else _ideal_alarms(),
-        backed_fmr=_backed(rates, sum(size * (size - 1) // 2 for size in sizes)),
+        backed_fmr=backed_rate(rates, sum(size * (size - 1) // 2 for size in sizes)),
         lengths=lengths,
     )
 
@@ -120,7 +104,7 @@ def fit_levels(terms: Floats, levels: Floats, expected: Floats) -> list[list[flo
     return coefficients
 
 
-def _backed(rates: Sequence[float], pairs: int) -> float:
+def backed_rate(rates: Sequence[float], pairs: int) -> float:
     """The lowest rate at which three of these pairs of people are expected to match falsely."""
     return min((rate for rate in rates if pairs * rate > 3 - 1e-9), default=rates[0])
 

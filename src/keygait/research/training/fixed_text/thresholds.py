@@ -13,7 +13,7 @@ from keygait.calibration.logistic import fit_logistic
 from keygait.calibration.trials import Group
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.model.recalibration import with_fixed_text_calibration
+from keygait.site.bundles import with_fixed_text_calibration
 from keygait.research.networks.fixed_text import LONGEST_TEXT, FixedTextNetwork
 from keygait.research.training.fixed_text.learn import to_onnx
 from keygait.research.training.fixed_text.practice import as_logins

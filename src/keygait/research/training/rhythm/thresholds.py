@@ -14,7 +14,7 @@ from keygait.calibration.trials import Group
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.model.recalibration import make_cohort, rhythm_scorer, with_calibration
+from keygait.site.bundles import make_cohort, rhythm_scorer, with_calibration
 from keygait.research.corpora.table import read_sessions
 from keygait.research.protocols.recording import (
     Recording,

@@ -6,8 +6,8 @@ from keygait.calibration.fitting import TooFewPeopleError, fit_to_people
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.model.recalibration import MOST_PEOPLE, with_calibration
-from keygait.model.site_table import first_and_last
+from keygait.site.bundles import MOST_PEOPLE, with_calibration
+from keygait.site.table import first_and_last
 from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import (

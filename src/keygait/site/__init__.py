@@ -1,0 +1,1 @@
+"""What a group of people teaches: thresholds, rivals, an adaptation and an audit."""

@@ -1,0 +1,103 @@
+"""What a site's people taught, as it is stored, and the model that decides by it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import ConfigDict
+
+from keygait.calibration.documents import Calibration
+from keygait.calibration.rivals import Closeness, Rivals, Weights, adapted
+from keygait.keystrokes.sample import Device
+from keygait.model.model import Model
+from keygait.scoring.stored import Document, Points
+from keygait.site.bundles import calibrated, compared_anew
+from keygait.site.measurement import ErrorRates
+
+Basis = Literal["measured", "simulated", "carried"]
+
+
+class Kind(NamedTuple):
+    """Each kind of device and of text has thresholds of its own."""
+
+    device: Device
+    fixed_text: bool
+
+    @property
+    def label(self) -> str | None:
+        """A label that picks the kind's scorer, which all fixed texts share."""
+        return "fixed text" if self.fixed_text else None
+
+    def __str__(self) -> str:
+        return f"{self.device} {self.label or 'free typing'}"
+
+
+class Summary(Document):
+    """One kind's thresholds, for the operator.
+
+    They are `measured` among `people`, or `simulated` where those type different texts, or
+    `carried` over from free typing or from an earlier model. `set_aside` counts the accounts that
+    repeat another. `before` and `after` are the rates under the bundle's thresholds and these.
+    """
+
+    device: Device
+    fixed_text: bool
+    basis: Basis
+    people: int
+    set_aside: int = 0
+    own_thresholds: bool = False
+    adapted: bool = False
+    before: ErrorRates = ErrorRates(None, None)
+    after: ErrorRates = ErrorRates(None, None)
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.device, self.fixed_text)
+
+
+class Fit(Document):
+    """One kind's fit, which holds nobody's embedding. Its shape is a stored format.
+
+    `strictness` is by how many factors of ten the bundle let in too many impostors. Unless scores
+    stay `as_bundled`, the bundle's cohort gives way to the site's rivals or its adaptation.
+    """
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    summary: Summary
+    calibration: Calibration
+    strictness: float = 0.0
+    as_bundled: bool = True
+    rivals: tuple[Closeness, Weights] | None = None
+    adaptation: bytes | None = None
+
+    @property
+    def matrix(self) -> Points | None:
+        if self.adaptation is None:
+            return None
+        values = np.frombuffer(self.adaptation, "<f2").astype(np.float32)
+        return values.reshape(-1, int(len(values) ** 0.5))
+
+
+class SiteModel(Model):
+    """A bundle under a site's fits. `members` has the points of each kind's rivals."""
+
+    def __init__(
+        self,
+        model: Model,
+        fits: Sequence[Fit],
+        members: Mapping[Kind, Sequence[Points]],
+        name: str | None = None,
+    ) -> None:
+        bundle, self.name = model.bundle, name
+        self.kinds = {fit.summary.kind: fit for fit in fits}
+        rivals: dict[bool, dict[Device, Rivals]] = {False: {}, True: {}}
+        for kind, fit in self.kinds.items():
+            if not fit.as_bundled:
+                bundle = compared_anew(bundle, kind.device, fit.matrix)
+            bundle = calibrated(bundle, kind.device, fit.calibration, fixed_text=kind.fixed_text)
+            if fit.rivals and members.get(kind):
+                points = adapted(np.array(members[kind]), fit.matrix)
+                rivals[kind.fixed_text][kind.device] = Rivals(points, *fit.rivals, fit.matrix)
+        super().__init__(bundle)
+        self._free, self._fixed = self._free.among(rivals[False]), self._fixed.among(rivals[True])
