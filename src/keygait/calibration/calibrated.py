@@ -32,7 +32,7 @@ class UnsupportedRateError(KeygaitError):
     code = "unsupported_fmr"
 
 
-class Trial(NamedTuple):
+class ScaledScore(NamedTuple):
     """A score, and the `levels` that impostors' scores reach at each of the `rates`."""
 
     score: float
@@ -113,7 +113,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
             scores[start : start + rows] = self._compare(templates[start : start + rows], probes)
         return scores
 
-    def trial(self, template: Pooled, probe: Kept) -> Trial:
+    def trial(self, template: Pooled, probe: Kept) -> ScaledScore:
         """One score with its thresholds, for less than the two would cost apart."""
         ratios = self._require(template.device)
         groups, _ = _groups([template])
@@ -130,14 +130,14 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         slopes, offsets, levels = lines
         scores, rises = self._among_rivals(groups, [probe])
         score = np.fmax.reduce(slopes * scores[:, 0] + offsets)
-        return Trial(float(score + rises[0]), ratios.thresholds.rates, levels + rises[0])
+        return ScaledScore(float(score + rises[0]), ratios.thresholds.rates, levels + rises[0])
 
-    def scale(self, template: Pooled) -> Trial:
+    def scale(self, template: Pooled) -> ScaledScore:
         """The template's thresholds alone."""
         ratios = self._require(template.device)
         levels = ratios.threshold_levels(self.usual_terms([template])[0])
         _, rises = self._among_rivals(_groups([template])[0], [])
-        return Trial(np.nan, ratios.thresholds.rates, levels + rises[0])
+        return ScaledScore(np.nan, ratios.thresholds.rates, levels + rises[0])
 
     def threshold(self, template: Pooled, fmr: float = 0.01) -> float:
         self.check_fmr(fmr, template.device)

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from keygait.calibration.calibrated import Trial
+from keygait.calibration.calibrated import ScaledScore
 from keygait.scoring.scorer import Floats
 from keygait.scoring.stored import Document
 
@@ -28,7 +28,7 @@ class Fusion(Document):
 
 
 def fuse(
-    trials: Sequence[Trial], keystrokes: Sequence[int], scale: Trial, fusion: Fusion, omits: bool
+    trials: Sequence[ScaledScore], keystrokes: Sequence[int], scale: ScaledScore, fusion: Fusion, omits: bool
 ) -> float:
     """The score of all the parts together, on the thresholds of `scale`."""
     deviates = [_extend(each.score, each.levels, _deviates(*each.rates)) for each in trials]

@@ -19,7 +19,6 @@ Mask = NDArray[np.bool_]
 
 # Two points this share of the usual squared distance apart, or less, are taken for one person.
 SAME_PERSON = 0.25
-K=1
 # Being unlike everyone earns little, since the next such person may be unlike them in the same way.
 _LEAST_CROWDING = 0.1
 
@@ -27,21 +26,28 @@ _LEAST_CROWDING = 0.1
 class Closeness(Document):
     """The cosines among a site's people, which say what counts as close there.
 
-    `usual` is the soft maximum of a person's cosines with the others, taken with `softness`.
-    A cosine above `same` is that of a person with themselves.
+    A tenth of the cosines between two people's templates exceed `templates`, and a tenth of those
+    between a template and another's sample exceed `probes`. Crowding is a soft maximum of cosines,
+    taken with `softness`. A cosine above `same` is that of a person with themselves.
     """
 
-    usual: float
+    templates: float
+    probes: float
     softness: float
     same: float
 
     @classmethod
-    def among(cls, points: Points) -> Self:
-        cosines = (points @ points.T)[np.triu_indices(len(points), 1)]
+    def among(cls, templates: Points, probes: Points) -> Self:
+        """From one template and one probe of each person."""
+        others = ~np.eye(len(templates), dtype=bool)
         # Only the upper half counts, because junk accounts fill the lower one.
-        middle, high = np.quantile(cosines, [0.5, 0.9]).tolist()
-        softness = max(0.4 * (high - middle), (1 - middle) / 50, 1e-6)
-        return cls(usual=middle+K*(high-middle), softness=softness, same=1 - SAME_PERSON * (1 - middle))
+        middle, high = np.quantile((templates @ templates.T)[others], [0.5, 0.9]).tolist()
+        return cls(
+            templates=high,
+            probes=float(np.quantile((templates @ probes.T)[others], 0.9)),
+            softness=max(0.4 * (high - middle), (1 - middle) / 50, 1e-3),
+            same=1 - SAME_PERSON * (1 - middle),
+        )
 
 
 class Weights(Document):
@@ -78,16 +84,18 @@ class Rivals:
         return adapted(points, self.adaptation) @ self.points.T
 
     def template_crowding(self, cosines: Points, others: Mask) -> Floats:
-        return self._crowding((self._nearness(cosines) * others).sum(1), others.sum(1))
+        nearness = self._nearness(cosines - self.closeness.templates)
+        return self._crowding((nearness * others).sum(1), others.sum(1))
 
     def probe_crowding(self, cosines: Points, others: Mask) -> Floats:
-        return self._crowding(others @ self._nearness(cosines).T, others.sum(1)[:, None])
+        nearness = self._nearness(cosines - self.closeness.probes)
+        return self._crowding(others @ nearness.T, others.sum(1)[:, None])
 
-    def _nearness(self, cosines: Points) -> Floats:
-        return np.exp((cosines - self.closeness.usual) / self.closeness.softness, dtype=np.float64)
+    def _nearness(self, beyond: Points) -> Floats:
+        return np.exp(np.minimum(beyond / self.closeness.softness, 100), dtype=np.float64)
 
     def _crowding(self, nearness: Floats, rivals: NDArray[np.intp]) -> Floats:
-        """One imagined rival at the usual distance keeps this defined when there are none."""
+        """One imagined rival keeps this defined when there are none."""
         mean = (nearness + 1) / (rivals + 1)
         crowding: Floats = self.closeness.softness * np.log(mean + _LEAST_CROWDING)
         return crowding

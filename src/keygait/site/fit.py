@@ -1,6 +1,7 @@
 """What a site's people taught, as it is stored, and the model that decides by it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +16,11 @@ from keygait.site.bundles import calibrated, compared_anew
 from keygait.site.measurement import ErrorRates
 
 Basis = Literal["measured", "simulated", "carried"]
+_BASES = {
+    "measured": "It rests on {:,} people, scored against each other.",
+    "simulated": "It rests on {:,} people whose texts differ, so its impostors are simulated.",
+    "carried": "It is as much stricter than the bundle as the other typing of {:,} people shows.",
+}
 
 
 class Kind(NamedTuple):
@@ -32,7 +38,8 @@ class Kind(NamedTuple):
         return f"{self.device} {self.label or 'free typing'}"
 
 
-class Summary(Document):
+@dataclass(frozen=True)
+class Summary:
     """One kind's thresholds, for the operator.
 
     They are `measured` among `people`, or `simulated` where those type different texts, or
@@ -47,12 +54,30 @@ class Summary(Document):
     set_aside: int = 0
     own_thresholds: bool = False
     adapted: bool = False
-    before: ErrorRates = ErrorRates(None, None)
-    after: ErrorRates = ErrorRates(None, None)
+    before: ErrorRates = ErrorRates()
+    after: ErrorRates = ErrorRates()
 
     @property
     def kind(self) -> Kind:
         return Kind(self.device, self.fixed_text)
+
+    @property
+    def text(self) -> str:
+        sentences = [_BASES[self.basis].format(self.people)]
+        if self.set_aside:
+            sentences.append(f"Accounts set aside for repeating another: {self.set_aside:,}.")
+        if self.own_thresholds:
+            sentences.append("Each person has a threshold of their own.")
+        if self.adapted:
+            sentences.append("The scores are adapted to these people.")
+        for whose, rates in (("the bundle's", self.before), ("these", self.after)):
+            if rates.fmr:
+                owners = f" and {rates.owners.value:.0%} of owners" if rates.owners else ""
+                sentences.append(
+                    f"Under {whose} thresholds for 1%, {rates.fmr.value:.1%} of impostors{owners} "
+                    "pass."
+                )
+        return " ".join(sentences)
 
 
 class Fit(Document):
@@ -101,3 +126,9 @@ class SiteModel(Model):
                 rivals[kind.fixed_text][kind.device] = Rivals(points, *fit.rivals, fit.matrix)
         super().__init__(bundle)
         self._free, self._fixed = self._free.among(rivals[False]), self._fixed.among(rivals[True])
+
+
+def fit_name(model: Model, device: Device, labels: Iterable[str | None]) -> str | None:
+    """The fit that decides typing under these labels, unless the bundle alone does."""
+    kinds = {Kind(device, label is not None) for label in labels}
+    return model.name if isinstance(model, SiteModel) and kinds & model.kinds.keys() else None

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from keygait.calibration.documents import Calibration
 from keygait.calibration.fitting import backed_rate
-from keygait.calibration.rivals import Closeness, Weights, adapted
+from keygait.calibration.rivals import Weights
 from keygait.keystrokes.sample import DEVICES
 from keygait.model.judgement import Label
 from keygait.model.model import Model
@@ -32,8 +33,7 @@ _TWINS_THAT_COUNT = 2
 # With fewer, the bundle's scores stay as they are, and its thresholds can only rise.
 _FEWEST_FOR_RIVALS = 15
 _FEWEST_FOR_ADAPTATION = 40
-MOST_PEOPLE, _MOST_FIXED_TEXT_PEOPLE = 400, 140
-_MOST_SAMPLES = 40
+_FIRST_SAMPLES, _LAST_SAMPLES = 10, 30
 # The bundle counts as this many people, where the site's would be more lenient than it is.
 _BUNDLE_PEOPLE = 6
 # The weights of a template's crowding and of a probe's. The first pair is the default.
@@ -43,29 +43,58 @@ _RATES_TO_CHOOSE_BY = np.array([0.05, 0.02, 0.01, 0.005])
 
 @dataclass
 class SiteFit:
-    """`members` has the point of each rival, by their place among the people who were given.
+    """Without `rivals` it holds nobody's embedding, so its model can be written as a bundle.
 
-    `too_few` has the kinds with some people but not enough, and how many accounts did not count.
+    `members` has the point of each rival, by their place among the people who were added.
+    `uncounted` has the twins of each kind that would have enough people if they counted.
     """
 
     base: Model
+    rivals: bool = True
+    adapt: bool = True
     fits: dict[Kind, Fit] = field(default_factory=dict)
     members: dict[Kind, dict[int, Points]] = field(default_factory=dict)
-    too_few: dict[Kind, int] = field(default_factory=dict)
+    uncounted: dict[Kind, int] = field(default_factory=dict)
 
     @property
     def model(self) -> SiteModel:
         members = {kind: list(own.values()) for kind, own in self.members.items()}
         return SiteModel(self.base, list(self.fits.values()), members)
 
-    def carry(self, kind: Kind, source: Fit | None) -> None:
-        """Make a kind that has too few people as much stricter as `source` had to be."""
+    def add(self, kind: Kind, people: Sequence[Person]) -> None:
+        """Fit one kind, if enough of these people have it. They should come in a fair order."""
+        scorer, accounts = self.base.scorer(kind.label), _accounts(kind, people)
+        places = list(accounts)[: most_people(kind)]
+        if len(places) < FEWEST_PEOPLE or not scorer.devices:
+            return
+        kept = [places[at] for at in distinct([scorer.points(accounts[each]) for each in places])]
+        twins = len(places) - len(kept)
+        if len(kept) + _TWINS_THAT_COUNT < FEWEST_PEOPLE:
+            self.uncounted[kind] = twins - _TWINS_THAT_COUNT
+            return
+        prior = scorer.calibrations[scorer.nearest(kind.device)]
+        meeting = Meeting(scorer.raw, [accounts[place] for place in kept], prior)
+        fit = self.fits[kind] = _fit(self.base, kind, meeting, twins, self.rivals, self.adapt)
+        if fit.rivals:
+            self.members[kind] = dict(zip(kept, meeting.points, strict=True))
+
+    def carry_over(self, earlier: Iterable[Fit] = ()) -> None:
+        """Make each kind that has too few people as much stricter as another fit had to be.
+
+        That is its own fit under an `earlier` model or, for fixed text, the fit of free typing.
+        """
+        for fit in earlier:
+            self._carry(fit.summary.kind, fit)
+        for device in DEVICES:
+            self._carry(Kind(device, True), self.fits.get(Kind(device, False)))
+
+    def _carry(self, kind: Kind, source: Fit | None) -> None:
         prior = self.base.scorer(kind.label).calibrations.get(kind.device)
         if kind not in self.fits and prior and source and source.strictness > 0:
-            summary = Summary(**kind._asdict(), basis="carried", people=source.summary.people)
-            calibration = levels.raised(prior, source.strictness * levels.tenfold(prior))
             self.fits[kind] = Fit(
-                summary=summary, calibration=calibration, strictness=source.strictness
+                summary=Summary(*kind, "carried", source.summary.people),
+                calibration=levels.raised(prior, source.strictness * levels.tenfold(prior)),
+                strictness=source.strictness,
             )
 
 
@@ -78,54 +107,35 @@ class _Way(NamedTuple):
 
 
 def fit_site(
-    model: Model,
-    people: Sequence[Person],
-    *,
-    rivals: bool = True,
-    adapt: bool = True,
-    earlier: Iterable[Fit] = (),
+    model: Model, people: Sequence[Person], *, rivals: bool = True, adapt: bool = True
 ) -> SiteFit:
-    """Fit each kind of device and text that has enough people, who should come in a fair order.
-
-    Without `rivals` the result holds nobody's embedding, so it can be written as a bundle. Kinds
-    with too few people carry over from the `earlier` model's fits, or else from free typing.
-    """
-    site = SiteFit(model)
-    for kind, accounts in _by_kind(people).items():
-        scorer = model.scorer(kind.label)
-        if not scorer.devices:
-            continue
-        places = list(accounts)[: _MOST_FIXED_TEXT_PEOPLE if kind.fixed_text else MOST_PEOPLE]
-        kept = [places[at] for at in distinct([scorer.points(accounts[each]) for each in places])]
-        counted = min(len(places), len(kept) + _TWINS_THAT_COUNT)
-        if counted < FEWEST_PEOPLE:
-            site.too_few[kind] = len(places) - counted
-            continue
-        prior = scorer.calibrations[scorer.nearest(kind.device)]
-        meeting = Meeting(scorer.raw, [accounts[place] for place in kept], prior)
-        fit = site.fits[kind] = _fit(model, kind, meeting, len(places) - len(kept), rivals, adapt)
-        if fit.rivals:
-            site.members[kind] = dict(zip(kept, meeting.points, strict=True))
-    for fit in earlier:
-        site.carry(fit.summary.kind, fit)
-    for device in DEVICES:
-        site.carry(Kind(device, True), site.fits.get(Kind(device, False)))
+    """Fit each kind of device and text that enough of these people have."""
+    site = SiteFit(model, rivals, adapt)
+    for device, fixed_text in product(DEVICES, (False, True)):
+        site.add(Kind(device, fixed_text), people)
+    site.carry_over()
     return site
 
 
-def _by_kind(people: Sequence[Person]) -> dict[Kind, dict[int, Sequence[Kept]]]:
+def most_people(kind: Kind) -> int:
+    """A trial of a fixed text runs a network, so fewer people are taken."""
+    return 140 if kind.fixed_text else 400
+
+
+def _accounts(kind: Kind, people: Sequence[Person]) -> dict[int, Sequence[Kept]]:
     """Of a person's fixed texts, the one that most people have counts, or else the shortest."""
     typists = Counter(label for person in people for label in person)
-    found: dict[Kind, dict[int, Sequence[Kept]]] = {}
+    found: dict[int, Sequence[Kept]] = {}
     for place, person in enumerate(people):
-        texts = sorted(
-            (-typists[label], own[-1].keystrokes, label) for label, own in person.items() if label
-        )
-        for label in [None] * (None in person) + [label for *_, label in texts[:1]]:
-            own, half = person[label], _MOST_SAMPLES // 2
-            own = [each for each in own if not label or each.keystrokes == own[-1].keystrokes]
-            kind = Kind(own[0].device, label is not None)
-            found.setdefault(kind, {})[place] = [*own[:half], *own[half:][-half:]]
+        texts = [
+            ((-typists[label], own[-1].keystrokes, label), own)
+            for label, own in person.items()
+            if own and Kind(own[0].device, label is not None) == kind
+        ]
+        if texts:
+            (_, length, _), own = min(texts, key=lambda text: text[0])
+            own = [each for each in own if each.keystrokes == length or not kind.fixed_text]
+            found[place] = [*own[:_FIRST_SAMPLES], *own[_FIRST_SAMPLES:][-_LAST_SAMPLES:]]
     return found
 
 
@@ -157,13 +167,13 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         changes["backed_fmr"] = min(backed, prior.thresholds.rates[rung])
     matrix = fit_adaptation(_points(meeting)) if way.adapted else None
     summary = Summary(
-        **kind._asdict(),
+        *kind,
         basis="measured" if meeting.measured else "simulated",
         people=people,
         set_aside=twins,
         own_thresholds=way.weights is not None,
         adapted=way.adapted,
-        before=_rates(bundled, prior, prior) if has_thresholds else ErrorRates(None, None),
+        before=_rates(bundled, prior, prior) if has_thresholds else ErrorRates(),
         after=_rates(way, prior, calibration),
     )
     return Fit(
@@ -171,7 +181,7 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         calibration=calibration.model_copy(update=changes),
         strictness=max(0.0, over_bundle[rung] / levels.tenfold(prior)) * has_thresholds,
         as_bundled=as_bundled,
-        rivals=way.weights and (Closeness.among(adapted(meeting.points, matrix)), way.weights),
+        rivals=way.weights and (meeting.closeness(matrix), way.weights),
         adaptation=None if matrix is None else matrix.astype("<f2").tobytes(),
     )
 

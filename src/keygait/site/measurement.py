@@ -52,8 +52,8 @@ class Rate:
 class ErrorRates:
     """The shares of impostors and of owners who pass."""
 
-    fmr: Rate | None
-    owners: Rate | None
+    fmr: Rate | None = None
+    owners: Rate | None = None
 
 
 class Tally(NamedTuple):

@@ -13,10 +13,10 @@ from keygait.keystrokes.quality import MIN_FIXED_KEYSTROKES, fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.judgement import Label
 from keygait.model.model import Model
-from keygait.model.recalibration import MOST_PEOPLE, make_cohort
-from keygait.model.site import SiteFit
-from keygait.scoring.rhythm import Cohort
-from keygait.scoring.stored import Kept
+from keygait.calibration.fitting import USUAL_RATE, TooFewPeopleError, fit_to_people
+from keygait.site.bundles import MOST_PEOPLE, make_cohort, rhythm_scorer, with_calibration, with_fixed_text_calibration
+from keygait.site.fit import Kind
+from keygait.site.fitting import SiteFit, most_people
 
 Population = Mapping[str, Sequence[Sample]]
 
@@ -47,27 +47,41 @@ class Site:
         return cls(people, unusable, len(sessions) - len(people))
 
 
-def kept_people(
-    model: Model, people: Population, label: Label
-) -> tuple[list[dict[Label, list[Kept]]], Cohort | None]:
-    """A fair draw of the people, and a cohort for free typing where there are some to spare."""
+def fit_table(
+    model: Model, people: Population, device: Device, label: Label = None, *, adapt: bool = True
+) -> SiteFit:
+    """Fit a bundle to people's free typing or, with a `label`, to their entries of a text."""
     everyone = list(people.values())
     drawn = [everyone[place] for place in np.random.default_rng(0).permutation(len(everyone))]
+    if not model.scorer(label).devices:
+        model, drawn = _first_thresholds(model, drawn, device, label)
+    kind, keep = Kind(device, label is not None), model.scorer(label).keep
+    site = SiteFit(model, rivals=False, adapt=adapt)
+    site.add(kind, [{label: keep(first_and_last(own))} for own in drawn[: most_people(kind)]])
+    return site
+
+
+def _first_thresholds(
+    model: Model, people: list[Sequence[Sample]], device: Device, label: Label
+) -> tuple[Model, list[Sequence[Sample]]]:
+    """A calibration for a bundle that has none, and the people who did not become its cohort."""
+    if len(people) < (fewest := people_needed(USUAL_RATE)):
+        raise TooFewPeopleError(
+            f"a bundle's first thresholds need {fewest} people with two samples each; "
+            f"found {len(people)}"
+        )
     least, most = _COHORT_SIZES
-    spare = min(most, len(drawn) // 3, len(drawn) - people_needed(0.001))
+    spare = min(most, len(people) // 3, len(people) - people_needed(0.001))
     spare = spare if spare >= least and label is None else 0
-    keep = model.scorer(label).keep
-    kept: list[Any] = [keep(first_and_last(own)) for own in drawn[spare:][:MOST_PEOPLE]]
-    members = [model.embed(own[:PROBES]) for own in drawn[:spare]]
-    return [{label: own} for own in kept], make_cohort(model, members, kept) if members else None
-
-
-def calibrate_on(model: Model, people: Population, device: Device, label: Label = None) -> Model:
-    """The model fitted to people's free typing or, with a `label`, their entries of a text."""
-    fit = SiteFit(model)
-    kept, cohort = kept_people(model, people, label)
-    fit.add(kept, device, cohort)
-    return fit.finished()
+    scorer, others = model.scorer(label), people[spare:]
+    kept: list[Any] = [scorer.keep(first_and_last(own)) for own in others[:MOST_PEOPLE]]
+    if label is not None:
+        calibration = fit_to_people(scorer.raw, [kept], None)
+        return with_fixed_text_calibration(model, device, calibration), others
+    members = [model.embed(own[:PROBES]) for own in people[:spare]]
+    cohort = make_cohort(model, members, kept) if members else None
+    calibration = fit_to_people(rhythm_scorer(model, device, cohort), [kept], None)
+    return with_calibration(model, device, calibration, cohort), others
 
 
 def first_and_last(samples: Sequence[Sample]) -> list[Sample]:

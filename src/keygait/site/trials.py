@@ -91,6 +91,7 @@ class Meeting:
         scorer, people = self.scorer, self.people
         whole = [scorer.pool(own) for own in people]
         self.points = template_points(scorer, whole)
+        self._latest = scorer.points([own[-1] for own in people])
         self.same_text = comparable(whole)
         fixed = isinstance(whole[0], Entries)
         most = _MOST_FIXED_TEXT_TRIALS if fixed else _MOST_TRIALS
@@ -116,6 +117,9 @@ class Meeting:
         """Whether most impostors really typed what their victims type."""
         return bool(self.same_text.mean() > 0.5)
 
+    def closeness(self, adaptation: Points | None) -> Closeness:
+        return Closeness.among(adapted(self.points, adaptation), adapted(self._latest, adaptation))
+
     def held_out(self, teach: Teach) -> HeldOut:
         everyone, folds = np.arange(len(self.people)), min(_FOLDS, len(self.people))
         impostors: list[list[tuple[Trials, Floats]]] = [[] for _ in self._settings]
@@ -123,8 +127,8 @@ class Meeting:
         for fold in range(folds):
             strangers, taught = everyone[fold::folds], everyone[everyone % folds != fold]
             scorer, adaptation = teach(taught)
-            points = adapted(self.points, adaptation)
-            rivals = Rivals(points[taught], Closeness.among(points), _UNWEIGHTED, adaptation)
+            points = adapted(self.points[taught], adaptation)
+            rivals = Rivals(points, self.closeness(adaptation), _UNWEIGHTED, adaptation)
             for found, (templates, probes) in zip(impostors, self._settings, strict=True):
                 probes = probes.of_people(strangers)
                 met = templates.people[:, None] != probes.people
