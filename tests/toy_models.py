@@ -9,7 +9,7 @@ from examples.make_typists import type_text
 from keygait.calibration.fitting import fit_to_people
 from keygait.model.bundle import Bundle
 from keygait.model.model import Model
-from keygait.model.recalibration import recalibrate, with_fixed_text_calibration
+from keygait.site.bundles import with_calibration, with_fixed_text_calibration
 from keygait.scoring.embedder import RHYTHM_FEATURES
 from tests.typists import typing
 
@@ -48,7 +48,7 @@ def toy_model(seed=0):
     """Another seed is another network. It has thresholds down to 0.1%, for physical keyboards."""
     model = uncalibrated_model(seed)
     people = [model.embed([typing(100 + p, n) for n in range(6)]) for p in range(80)]
-    return recalibrate(model, people, "physical")
+    return with_calibration(model, "physical", fit_to_people(model.raw, [people], None), None)
 
 
 @cache

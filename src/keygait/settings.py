@@ -32,12 +32,13 @@ class _Settings(BaseSettings):
 
 
 class StoreSettings(_Settings):
-    """Where the store, its encryption key and the model are. The library reads these too."""
+    """The store, its key, the model and whether the site fits it. The library reads these too."""
 
     db: str | None = Field(None, repr=False)
     key_file: Path | None = None
     encryption_key: SecretStr | None = None
     model: Path | None = None
+    calibrate: bool = True
 
 
 class DecisionSettings(_Settings):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, Model, Sample, load_model
-from keygait.calibration.calibrated import Trial
+from keygait.calibration.calibrated import ScaledScore
 from keygait.calibration.fitting import RATES
 from keygait.calibration.fusion import Fusion, _deviates, fuse
 from keygait.calibration.watch import WatchState
@@ -43,11 +43,11 @@ def judge(model, template, sample, fmr=0.01):
 @pytest.mark.parametrize("parts", [1, 2, 3])
 def test_impostors_pass_as_rarely_whatever_parts_are_fused(parts):
     random, levels = np.random.default_rng(0), 2 * _deviates(*RATES) - 3
-    fusion, scale = Fusion(correlation=0.6), Trial(0.0, RATES, 5 * _deviates(*RATES) + 1)
+    fusion, scale = Fusion(correlation=0.6), ScaledScore(0.0, RATES, 5 * _deviates(*RATES) + 1)
     common, own = random.normal(size=(4000, 1)), random.normal(size=(4000, parts))
     scores = 2 * (0.6**0.5 * common + 0.4**0.5 * own) - 3
     fused = [
-        fuse([Trial(s, RATES, levels) for s in row], [20, 8, 12][:parts], scale, fusion, False)
+        fuse([ScaledScore(s, RATES, levels) for s in row], [20, 8, 12][:parts], scale, fusion, False)
         for row in scores
     ]
     assert np.mean(np.array(fused) >= scale.threshold(0.05)) == pytest.approx(0.05, abs=0.01)

@@ -15,7 +15,7 @@ def fill(verifier, people, device="physical"):
 def test_the_audit_gives_the_share_of_other_peoples_samples_that_match(cli, tmp_path):
     model, url = toy_model(), tmp_path / "people.db"
     model.save(tmp_path / "toy")
-    with Verifier(url, model) as verifier:
+    with Verifier(url, model, calibrate=False) as verifier:
         fill(verifier, 12)
     samples = [[typing(person, n) for n in range(3)] for person in range(12)]
     matches = [
@@ -42,7 +42,27 @@ def test_the_audit_says_what_it_cannot_measure():
         fill(verifier, 2, "touch")
         physical, touch = verifier.audit().rows
     assert "too few people" in physical.note
-    assert (touch.fmr, "calibrate" in touch.note) == (None, True)
+    assert (touch.fmr, "no thresholds" in touch.note) == (None, True)
+
+
+def test_one_sample_each_measures_impostors_and_more_say_that_they_are_one_sitting(cli, tmp_path):
+    with Verifier(url := tmp_path / "people.db", calibrate=False) as verifier:
+        for person in range(6):
+            verifier.enrol(f"p{person}", typing(person, 0))
+        (row,) = verifier.audit().rows
+        assert (row.people, row.fmr.trials, row.owners) == (6, 30, None)
+        assert "nobody" not in cli("audit", "--db", url).stdout
+        fill(verifier, 6)
+    assert "one sitting" in cli("audit", "--db", url).stdout
+
+
+def test_under_a_fit_the_audit_scores_each_impostor_as_a_stranger():
+    with Verifier("sqlite://", toy_model()) as verifier:
+        fill(verifier, 30)
+        (in_force,) = verifier.calibrate()
+        audit = verifier.audit(0.1)
+    assert (audit.thresholds, in_force.summary.own_thresholds) == ((in_force,), True)
+    assert 0.07 < audit.fmr < 0.13
 
 
 def test_reported_outcomes_tell_rejected_owners_from_impostors():
@@ -64,15 +84,16 @@ def test_a_store_of_people_under_an_earlier_model_is_still_calibrated(cli, tmp_p
     found = json.loads(ran.stdout)
     assert (found["model_id"], found["devices"]["physical"]["people"]) == (toy_model().id, 26)
     assert "earlier model" in found["notes"][0]
-    assert "no decision on fixed text" in found["notes"][0]
 
 
 def test_auditing_a_bundle_does_not_put_its_thresholds_to_use(cli, tmp_path):
     url, probes = tmp_path / "people.db", (typing(0, number) for number in (8, 9))
     with Verifier(url, toy_model()) as verifier:
         fill(verifier, 26)
-        before = verifier.verify("0", next(probes)).threshold
+        verifier.calibrate()
+        before = verifier.verify("p0", next(probes)).threshold
+    assert before is not None
     assert cli("calibrate", tmp_path / "site", "--db", url).returncode == 0
     assert cli("audit", "--db", url, "--model", tmp_path / "site").returncode == 0
     with Verifier(url) as verifier:
-        assert verifier.verify("0", next(probes)).threshold == pytest.approx(before)
+        assert verifier.verify("p0", next(probes)).threshold == pytest.approx(before)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from keygait import KeygaitError, Sample, Verifier
-from keygait.model.recalibration import recalibrate
+from keygait.site.fitting import fit_site
 from keygait.verifier import Enrolment, UnusableSampleError
 from keygait.verifier.store import schema
 from tests.stores import OWNER, STRANGER, contents, enrolment, execute, only_sqlite
@@ -146,7 +146,7 @@ def test_the_stores_own_people_give_touch_thresholds(open_verifier):
     assert [len(own) for own in people] == [5] * 30
     assert len(verifier.population("touch", limit=7)) == 7
     assert verifier.population("physical") == []
-    refitted = open_verifier(recalibrate(toy_model(), people, "touch"))
+    refitted = open_verifier(fit_site(toy_model(), [{None: own} for own in people], rivals=False).model)
     assert refitted.verify("3", typing(3, 9, device="touch")).decision == "match"
     assert refitted.verify("4", typing(3, 9, device="touch")).decision == "no_match"
 

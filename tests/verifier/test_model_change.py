@@ -1,6 +1,6 @@
 import pytest
 
-from keygait.model.recalibration import recalibrate
+from keygait.site.fitting import fit_site
 from keygait.verifier import StoreError
 from tests.stores import OWNER, STRANGER, contents, enrolment, only_sqlite
 from tests.toy_models import toy_model
@@ -21,7 +21,7 @@ def model_of(verifier):
 
 def refitted(model, device):
     people = [model.embed(enrolment(person, device)) for person in range(30)]
-    return recalibrate(model, people, device)
+    return fit_site(model, [{None: own} for own in people], rivals=False).model
 
 
 def test_people_are_verified_as_before_under_a_new_bundle(upgraded):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from keygait.cli.file_options import SampleReader, reads_samples
+from keygait.cli.options import Calibrate
 from keygait.cli.options import (
     Adapt,
     AsJson,
@@ -106,6 +107,7 @@ def verify(
     fixed_text: FixedText = None,
     throttle: Throttle = None,
     adapt: Adapt = None,
+    calibrate: Calibrate = None,
     history_days: HistoryDays = None,
     shadow: Shadow = None,
     db: Database = None,
@@ -121,7 +123,7 @@ def verify(
         fmr=fmr, throttle=throttle, adapt=adapt, history_days=history_days, shadow=shadow
     )
     sample, options = _labelled(read.one(file), fixed_text), settings.model_dump(exclude={"fmr"})
-    with Verifier(db, model, key_file=key_file, create=False, **options) as verifier:
+    with Verifier(db, model, key_file=key_file, create=False, calibrate=calibrate, **options) as verifier:
         result = verifier.verify(name, sample, settings.fmr)
     if as_json:
         print_json(asdict(result))
@@ -150,7 +152,7 @@ def identify(
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the people that a sample is most like. The false match rate holds for each apart."""
+    """List the people that a sample is most like. The false match rate holds for the search."""
     from keygait.settings import DecisionSettings
     from keygait.verifier import Verifier
 

@@ -8,27 +8,31 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from keygait.cli.audit import interval
-from keygait.cli.options import AsJson, Bundle, Database, DeviceKind, KeyFile, Where, parse_where
+from keygait.cli.audit import interval, print_thresholds
+from keygait.cli.options import AsJson, Bundle, Database, DeviceKind, KeyFile, Where, parse_where, to_read
 from keygait.cli.output import print_json, print_table, printable
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device
 
 if TYPE_CHECKING:
     from keygait.model.model import Model
-    from keygait.model.site import Change, SiteFit
-    from keygait.model.site_table import Site
+    from keygait.site.fit import Summary
+    from keygait.site.fitting import SiteFit
+    from keygait.site.table import Site
 
 commands = typer.Typer()
 
 Out = Annotated[Path, typer.Argument(help="The new bundle's folder.")]
 _NOTICEABLE_LOSS = 0.05
+_MOST_PEOPLE = 1000
 _TABLE_HELP = "Your people's typing, from `keygait prepare table`."
 
 
 @commands.command()
 def calibrate(
-    out: Out,
+    out: Annotated[
+        Path | None, typer.Argument(help="A new bundle's folder. Default: refit the store itself.")
+    ] = None,
     table: Annotated[Path | None, typer.Option(metavar="FILE", help=_TABLE_HELP)] = None,
     db: Database = None,
     key_file: KeyFile = None,
@@ -47,16 +51,21 @@ def calibrate(
     model: Bundle = None,
     as_json: AsJson = False,
 ) -> None:
-    """Refit thresholds to your own people: those in a table, or else those in the store.
+    """Fit thresholds to your own people: those in a table, or else those in the store.
 
-    An FMR of 1% needs 25 people with two samples each, and 0.1% needs 78. Everyone enrolled is
-    still verified under the new bundle.
+    A store does this by itself from ten people on. A bundle takes its thresholds elsewhere.
     """
+    from keygait.calibration.fitting import TooFewPeopleError
     from keygait.model.bundle import check_destination
     from keygait.model.model import load_model
-    from keygait.model.site import SiteFit
-    from keygait.model.site_table import kept_people
+    from keygait.site.fitting import FEWEST_PEOPLE
+    from keygait.site.table import fit_table
 
+    if out is None:
+        if table or device or where or fixed_text or review or not adaptation:
+            raise KeygaitError("these options are for a bundle: name a folder to write it to")
+        _refit_store(db, model, key_file, as_json)
+        return
     check_destination(out)
     if review and (table is None or fixed_text):
         raise KeygaitError("--review needs --table with whole documents, and no --fixed-text")
@@ -67,12 +76,15 @@ def calibrate(
     if table is None:
         base, fit, notes = _fit_store(base, model is None, db, key_file, device, adaptation)
     else:
-        fit = SiteFit(base, adaptation)
         site, notes = _read_site(table, device or "physical", where)
-        people, cohort = kept_people(base, site.people, fixed_text)
-        fit.add(people, device or "physical", cohort)
-    notes += [f"Unchanged: {refusal}." for refusal in fit.refusals]
-    fitted = fit.finished()
+        fit = fit_table(base, site.people, device or "physical", fixed_text, adapt=adaptation)
+    if not fit.fits:
+        raise TooFewPeopleError(
+            f"calibrating needs {FEWEST_PEOPLE} people with the same kind of device and text, "
+            "who are not one person under several names"
+        )
+    fit.carry_over()
+    fitted: Model = fit.model
     if review and table:
         from keygait.research.corpora.table import read_sessions
         from keygait.review.calibrate.fitting import calibrate_review
@@ -80,7 +92,7 @@ def calibrate(
         kind = device or "physical"
         fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)
         notes.append(f"Calibrated reviews of {kind} typing on these people's sessions.")
-    _write(out, base, fitted, "Calibrated", notes, as_json, fit.changes)
+    _write(out, base, fitted, "Calibrated", notes, as_json, [each.summary for each in fit.fits.values()])
 
 
 @commands.command("fine-tune")
@@ -106,7 +118,7 @@ def fine_tune(
 
 
 def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[Site, list[str]]":
-    from keygait.model.site_table import Site
+    from keygait.site.table import Site
     from keygait.research.corpora.table import read_sessions
 
     site = Site.of(read_sessions(table, device, parse_where(where)))
@@ -115,6 +127,19 @@ def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[S
         "people with fewer than two usable samples": site.people_left_out,
     }
     return site, [f"Left out {count:,} {what}." for what, count in counts.items() if count]
+
+
+def _refit_store(db: str | None, model: Path | None, key_file: Path | None, as_json: bool) -> None:
+    from keygait.verifier import Verifier
+
+    with Verifier(db, model, key_file=key_file, create=False, calibrate=True) as verifier:
+        kinds = verifier.calibrate()
+    if as_json:
+        print_json(list(map(asdict, kinds)))
+    elif kinds:
+        print_thresholds(kinds)
+    else:
+        print("Nobody is enrolled, so there is nothing to fit.")
 
 
 def _fit_store(
@@ -126,29 +151,21 @@ def _fit_store(
     adapt: bool,
 ) -> "tuple[Model, SiteFit, list[str]]":
     """With `or_earlier`, people who have not yet moved to `base` get their own model refitted."""
-    from keygait.model.recalibration import MOST_PEOPLE
-    from keygait.model.site import SiteFit
+    from keygait.site.fitting import fit_site
     from keygait.verifier import Verifier
 
-    devices, fits = [device] if device else DEVICES, []
-    with Verifier(db, base, key_file=key_file, create=False, adopt_model=False) as verifier:
+    devices = [device] if device else DEVICES
+    with Verifier(to_read(db), base, key_file=key_file, create=False) as verifier:
         earlier = [each for kind in devices for each in verifier.enrolled_models(kind)]
         for model in dict.fromkeys([base, *earlier * or_earlier]):
-            fits.append(fit := SiteFit(model, adapt))
-            for kind in devices:
-                fit.add(verifier.population_by_text(kind, MOST_PEOPLE, model), kind)
-            if fit.changes:
-                return model, fit, [] if model is base else [_earlier_model_note(fit.model)]
-    return base, fits[0], []
-
-
-def _earlier_model_note(fitted: "Model") -> str:
-    lacks = "" if fitted.bundle.fixed_text_calibrations else ", and gives no decision on fixed text"
-    return (
-        f"Most people are still under the earlier model {fitted.id}, so it was refitted. Serving "
-        f"this bundle puts new people under that model too{lacks}. To apply it only to those who "
-        "have not moved yet, start the service with it once, and then return to your own model."
+            people = [own for kind in devices for own in verifier.population_by_text(kind, _MOST_PEOPLE, model)]
+            if (fit := fit_site(model, people, rivals=False, adapt=adapt)).fits:
+                break
+    note = (
+        f"Most people are still under the earlier model {model.id}, so it was refitted. Serving "
+        "this bundle puts new people under that model too."
     )
+    return model, fit, [] if model is base else [note]
 
 
 def _earlier_work(out: Path, default: "Model") -> "Model":
@@ -169,10 +186,8 @@ def _write(
     what: str,
     notes: list[str],
     as_json: bool,
-    changes: "Sequence[Change]" = (),
+    changes: "Sequence[Summary]" = (),
 ) -> None:
-    from keygait.calibration.documents import people_needed
-
     free, fixed = (
         {
             device: {"people": calibration.people, "lowest_fmr": calibration.lowest_fmr}
@@ -188,8 +203,8 @@ def _write(
         for device, fit in changed.items()
     ]
     lines += [
-        f"The scores of {each.device} typing are adapted to these people, which lowered the EER "
-        "of those held out."
+        f"The scores of {each.device} typing are adapted to these people, which let more "
+        "held-out owners pass."
         for each in changes
         if each.adapted
     ]
@@ -200,19 +215,20 @@ def _write(
         fields = {"bundle": str(out), "model_id": fitted.id, "devices": free, "fixed_text": fixed}
         print_json(fields | {"held_out": list(map(asdict, changes)), "notes": notes})
         return
-    needs = (f"{100 * rate:g}% needs {people_needed(rate)}" for rate in (0.01, 0.001, 0.0001))
-    print(*notes, *lines, f"People for each FMR: {', '.join(needs)}.", sep="\n")
-    if changes:
-        _print_changes(changes)
+    print(*notes, *lines, sep="\n")
+    if measured := [each for each in changes if each.after.fmr]:
+        _print_changes(measured)
     print(f"Wrote {printable(str(out))}: use it with --model or KEYGAIT_MODEL.")
 
 
-def _print_changes(changes: "Sequence[Change]") -> None:
-    print("\nOn people held out from the fit, when an FMR of 1% is asked (95% intervals):")
+def _print_changes(changes: "Sequence[Summary]") -> None:
+    from keygait.site.audit import ONE_SITTING
+
+    print("\nAmong these people, when an FMR of 1% is asked (95% intervals):")
     print_table(
         ["Typing", "Thresholds", "Impostors who pass", "Owners who pass"],
         [
-            [_kind(each), when, interval(rates.fmr), interval(rates.owners)]
+            [str(each.kind), when, interval(rates.fmr), interval(rates.owners)]
             for each in changes
             for when, rates in (("before", each.before), ("after", each.after))
         ],
@@ -221,11 +237,7 @@ def _print_changes(changes: "Sequence[Change]") -> None:
         before, after = each.before.owners, each.after.owners
         if before and after and after.value < before.value - _NOTICEABLE_LOSS:
             print(
-                f"Warning: for {_kind(each)}, owners who pass fall from {before.value:.0%} to "
+                f"Warning: for {each.kind}, owners who pass fall from {before.value:.0%} to "
                 f"{after.value:.0%}. `keygait audit --model` shows the trade-off at other rates."
             )
-    print("Enrolled samples are often from one sitting, so fewer owners may pass on later days.\n")
-
-
-def _kind(change: "Change") -> str:
-    return f"{change.device} {'fixed text' if change.fixed_text else 'free typing'}"
+    print(ONE_SITTING, end="\n\n")

@@ -72,6 +72,10 @@ Adapt = Annotated[
         "Default: KEYGAIT_ADAPT, or only those of fixed texts."
     ),
 ]
+Calibrate = Annotated[
+    bool | None,
+    typer.Option(help="Let the store's people set the thresholds. Default: KEYGAIT_CALIBRATE, or on."),
+]
 HistoryDays = Annotated[
     float | None,
     typer.Option(

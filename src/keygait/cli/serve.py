@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from keygait.cli.options import Calibrate
 from keygait.cli.options import Adapt, Bundle, Database, Fmr, HistoryDays, KeyFile, Shadow, Throttle
 
 commands = typer.Typer()
@@ -28,6 +29,7 @@ def serve(
     fmr: Fmr = None,
     throttle: Throttle = None,
     adapt: Adapt = None,
+    calibrate: Calibrate = None,
     watch_idle_seconds: Annotated[
         float | None,
         typer.Option(
@@ -59,7 +61,7 @@ def serve(
     if file:
         notice = f"KEYGAIT_API_KEY is not set, so the API key is the one in {file}"
         print(logs.line(notice, settings.log_format), flush=True)
-    store = {"url": db, "model": model, "key_file": key_file}
+    store = {"url": db, "model": model, "key_file": key_file, "calibrate": calibrate}
     verifier = store | deciding.model_dump(exclude={"fmr"})
     app = keys | {"fmr": deciding.fmr}
     server.serve(
@@ -78,7 +80,7 @@ def try_it(
     from keygait.service.web import server
     from keygait.verifier import Verifier
 
-    with Verifier("sqlite://", model) as verifier, server.listen(server.LOOPBACK, port) as listener:
+    with Verifier("sqlite://", model, calibrate=False) as verifier, server.listen(server.LOOPBACK, port) as listener:
         url = server.address(listener)
         print(f"The page is at {url}\nNothing is kept. Press Ctrl+C to stop.", flush=True)
         server.serve_quietly(create_page(verifier), listener, url if browser else None)

@@ -174,6 +174,7 @@ class PastDecision:
     shadow: bool
     outcome: str | None = None
     outcome_time: str | None = None
+    fit: str | None = None
 
 
 def iso_time(seconds: float) -> str:

@@ -5,8 +5,7 @@ import time
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from keygait.verifier import Verifier
-from keygait.verifier.audit import Audit
+from keygait.verifier import Audit, Verifier
 
 FRESH_SECONDS = 3600
 

@@ -1,16 +1,17 @@
 """Find the people that a sample is most like, without scoring everyone in full.
 
 A quick comparison of every template makes a shortlist. The shortlist is scored in one batch, and
-the best few are then judged exactly as `verify` would judge them.
+the best few are then judged as `verify` would judge them. Each person is one more chance of a
+false match, so each is held to a rate that keeps the asked one for the whole search.
 """
 
-from collections.abc import Iterator
+import math
 
 import numpy as np
 import sqlalchemy as sa
 
 from keygait.model.decision import Decision
-from keygait.model.judgement import Judgement
+from keygait.model.judgement import reference
 from keygait.model.model import Model
 from keygait.storage.database import stream
 from keygait.storage.errors import DamagedStoreError
@@ -32,31 +33,45 @@ def identify(
     store: Store, models: Models, current: Model, probe: Probe, fmr: float, top: int
 ) -> list[Candidate]:
     with store.transaction(write=False) as connection:
-        finalists = {
-            person
-            for part in probe.parts.values()
-            for person in _finalists(store, models, connection, part, 2 * top)
-        }
+        searched: set[bytes] = set()
+        finalists: set[bytes] = set()
+        for part in probe.parts.values():
+            best, everyone = _finalists(store, models, connection, part, 2 * top)
+            finalists.update(best)
+            searched.update(everyone)
+        each_fmr = -math.expm1(math.log1p(-fmr) / max(len(searched), 1))
         candidates = []
         for person in finalists:
             record = Record(store, connection, person, lock=False)
             trial = Trial.of(Enrolled(record, models, current, probe.device), probe)
-            judgement = trial.judge(fmr) if isinstance(trial, Trial) else Judgement()
+            if not isinstance(trial, Trial):
+                continue
+            judgement = trial.judge(fmr)
             if (score := judgement.score) is not None:
-                threshold = None if probe.unfamiliar else judgement.threshold
+                decided = judgement.threshold is not None and not probe.unfamiliar
+                threshold = _threshold(trial, each_fmr) if decided else None
                 name = name_of(store, connection, person)
                 candidates.append(Candidate(name, Decision.at(score, threshold), score, threshold))
     return sorted(candidates, key=lambda each: (-each.score, each.name))[:top]
 
 
+def _threshold(trial: Trial, fmr: float) -> float:
+    """Also for a rate below those that a single verification may ask for."""
+    templates = {label: each.load_template(trial.model) for label, each in trial.profiles.items()}
+    label = reference(trial.model.scorer, templates)
+    return trial.model.scorer(label).scale(templates[label]).threshold(fmr)
+
+
 def _finalists(
     store: Store, models: Models, connection: sa.Connection, part: Part, count: int
-) -> Iterator[bytes]:
-    """The `count` best people for this part, under each network."""
+) -> tuple[list[bytes], list[bytes]]:
+    """The `count` best people for this part under each network, and everyone who has it."""
     device, size = part.sample.device, max(SHORTLIST, count)
     label = profiles.stored_label(store, part.label)
     shortlists: dict[str, tuple[list[bytes], list[bytes]]] = {}
+    finalists, everyone = list[bytes](), list[bytes]()
     for rows in stream(connection, _TEMPLATES, device, label):
+        everyone += [row[1] for row in rows]
         for model_id in {row[0] for row in rows}:
             model = models.of(connection, model_id, device)
             opened = store.opener(schema.templates, device, label, model_id)
@@ -75,4 +90,5 @@ def _finalists(
         model = models.of(connection, model_id, device)
         scorer = model.scorer(part.label)
         scores = scorer.compare([scorer.load_pooled(each) for each in stored], [part.kept(model)])
-        yield from (people[at] for at in np.argsort(-scores[:, 0])[:count])
+        finalists += [people[at] for at in np.argsort(-scores[:, 0])[:count]]
+    return finalists, everyone

@@ -7,6 +7,7 @@ from keygait.keystrokes.quality import Fault
 from keygait.model.decision import Decision
 from keygait.model.judgement import MISALIGNED, Judgement, Label
 from keygait.model.model import Model
+from keygait.site.fit import fit_name
 from keygait.verifier.decide.probe import Part, Probe
 from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.profiles.profiles import Profile
@@ -61,10 +62,12 @@ class Trial(NamedTuple):
         kept = {label: part.kept(self.model) for label, part in self.parts.items()}
         return self.model.judge(templates, kept, fmr)
 
-    def decide(self, fmr: float) -> Result:
+    def decide(self, enrolled: Enrolled, fmr: float) -> Result:
         judgement = self.judge(fmr)
         decision = Decision.at(judgement.score or 0.0, judgement.threshold)
         code, reason = judgement.fault or (None, None)
+        if code == "uncalibrated":
+            code, reason = enrolled.uncalibrated(next(iter(self.parts)))
         return Result(
             decision,
             judgement.score,
@@ -74,6 +77,7 @@ class Trial(NamedTuple):
             judgement.fmr,
             self._hints() if decision is Decision.NO_MATCH else (),
             self.skipped,
+            fit=fit_name(self.model, enrolled.device, self.parts),
         )
 
     def _hints(self) -> tuple[str, ...]:

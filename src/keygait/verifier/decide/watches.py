@@ -13,6 +13,7 @@ from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
+from keygait.site.fit import fit_name
 from keygait.verifier.decide.probe import require_sample
 from keygait.verifier.decide.replay import REPLAY, Fingerprints, ReplayCheck
 from keygait.verifier.profiles.enrolled import Enrolled
@@ -48,15 +49,16 @@ class Piece:
         if found is None:
             self.fault = enrolled.missing([None])
         elif device not in found[0].devices:
-            message = (
-                f"the model has no thresholds for {device} typing: `keygait calibrate` fits them"
-            )
-            self.fault = Fault("uncalibrated", message)
+            self.fault = enrolled.uncalibrated(None)
         else:
             self.against = found
         if not self.fault:
             replay = ReplayCheck(enrolled.record, [self.fingerprints])
             self.seen, self.fault = replay.seen, REPLAY if replay.found else None
+
+    @property
+    def fit(self) -> str | None:
+        return self.against and fit_name(self.against[0], self.sample.device, [None])
 
     def weigh(self, false_alarms: float) -> None:
         if self.against is None:

@@ -97,12 +97,16 @@ def _learns(profile: Profile, adapt: bool | None) -> bool:
 
 
 def _is_behind(enrolled: Enrolled, part: Part) -> bool:
-    """Whether an earlier network still judges this text, and the current one could."""
+    """Whether an earlier network still judges this text, and the current one should learn it.
+
+    Where the current one has no thresholds, it learns as much as the site needs to fit them.
+    """
     if part.label not in enrolled.texts:
         return False
     profile = enrolled.deciding(part.label)
+    newer = [each for each in enrolled.texts[part.label] if each is not profile]
     return (
         profile.model_id != enrolled.current_id
         and profile.lines_up(part.sample)
-        and enrolled.has_thresholds(enrolled.current_id, part.label)
+        and (enrolled.has_thresholds(enrolled.current_id, part.label) or not profile_growth.is_filled(newer))
     )

@@ -58,7 +58,7 @@ class History:
             *(call, result.decision, result.score, result.threshold, result.fmr, model_id),
             *(result.code, result.reason, result.hints, sample.device),
             *([label for label in dict.fromkeys(labels) if label], len(sample)),
-            *(result.scripted, result.shadow, None, None),
+            *(result.scripted, result.shadow, None, None, result.fit),
         )
         content, expires_at = json.dumps(fields).encode(), record.now + self.days * DAY_SECONDS
         at_us = int(record.now * 1e6)
@@ -156,7 +156,7 @@ class History:
     def _decision(self, person: bytes, at_us: int, sealed: bytes) -> PastDecision:
         fields = self.fields(person, at_us, sealed)
         fields[1], fields[8], fields[10] = Decision(fields[1]), tuple(fields[8]), tuple(fields[10])
-        return PastDecision(self._id(person, at_us), iso_time(at_us / 1e6), *fields[:16])
+        return PastDecision(self._id(person, at_us), iso_time(at_us / 1e6), *fields[:17])
 
     def _id(self, person: bytes, at_us: int) -> str:
         moment = f"{at_us:0{_TIME_DIGITS}x}"

@@ -11,6 +11,7 @@ from keygait.keystrokes.sample import Device
 from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Pooled
+from keygait.site.fit import Kind
 from keygait.verifier.profiles import profiles
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.profiles.profiles import Profile
@@ -50,6 +51,11 @@ class Enrolled:
         profile = self.deciding(None)
         model = self.model(profile.model_id)
         return model, model.scorer().load_pooled(profile.template)
+
+    def uncalibrated(self, label: Label) -> Fault:
+        """Why an enrolled text has no thresholds, and how many more people it needs."""
+        kind, model_id = Kind(self.device, label is not None), self.deciding(label).model_id
+        return self.models.uncalibrated(self.record.connection, model_id, kind)
 
     def missing(self, labels: Iterable[Label]) -> Fault:
         """That none of these is enrolled."""

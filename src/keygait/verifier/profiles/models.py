@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from keygait.keystrokes.sample import DEVICES, Device
 from keygait.model.bundle import BundleError
 from keygait.model.model import Model
+from keygait.keystrokes.quality import Fault
+from keygait.site.fit import Kind
 from keygait.storage.database import run, upsert
 from keygait.storage.errors import DamagedStoreError, StoreError
 from keygait.verifier.store.schema import bundles
@@ -38,6 +40,18 @@ class Models:
             self._add(connection, model)
 
     def of(self, connection: sa.Connection, model_id: str, device: Device) -> Model:
+        """The model that decides. `SiteModels` puts it under the site's fit."""
+        return self.bundled(connection, model_id, device)
+
+    def uncalibrated(self, connection: sa.Connection, model_id: str, kind: Kind) -> Fault:
+        """Why this kind of typing gets no decision."""
+        message = f"the model has no thresholds for {kind}: `keygait calibrate` fits them"
+        return Fault("uncalibrated", message)
+
+    def look_again(self) -> None:
+        """Call once this process has erased typing or changed a fit."""
+
+    def bundled(self, connection: sa.Connection, model_id: str, device: Device) -> Model:
         """For an earlier network, its latest bundle with thresholds for the device, if any."""
         if self._current and model_id == self._current.id_for(device):
             return self._current

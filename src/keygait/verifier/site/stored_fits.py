@@ -16,7 +16,6 @@ import sqlalchemy as sa
 
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import DEVICES, Device
-from keygait.model.judgement import Label
 from keygait.model.model import Model
 from keygait.scoring.stored import Document, Points, check_format
 from keygait.site.fit import Fit, Kind, SiteModel
@@ -81,16 +80,12 @@ class SiteModels(Models):
         wanted = FEWEST_PEOPLE + (dict(stored.uncounted).get(kind, 0) if stored else 0)
         return wanted - len(typists(connection, model_id, kind, wanted))
 
-    def uncalibrated(
-        self, connection: sa.Connection, model_id: str, device: Device, label: Label
-    ) -> Fault:
-        kind = Kind(device, label is not None)
-        if not self.bundled(connection, model_id, device).scorer(label).devices:
-            return super().uncalibrated(connection, model_id, device, label)
+    def uncalibrated(self, connection: sa.Connection, model_id: str, kind: Kind) -> Fault:
+        if not self.bundled(connection, model_id, kind.device).scorer(kind.label).devices:
+            return super().uncalibrated(connection, model_id, kind)
         return Fault("uncalibrated", waiting(kind, self.needed(connection, model_id, kind)))
 
     def look_again(self) -> None:
-        """Call once this process has changed a fit or erased someone."""
         for revision, loaded in list(self._loaded.items()):
             self._loaded[revision] = loaded._replace(looked_at=-np.inf)
 
