@@ -15,7 +15,7 @@ import numpy as np
 
 from keygait.cli.output import percent, print_table
 from keygait.model.model import load_model
-from keygait.model.site_table import Site, calibrate_on
+from keygait.site.table import Site, fit_table
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.card import lending
 from keygait.research.evaluation.decisions import Scored, trials_of
@@ -50,11 +50,11 @@ def main():
     ways = {
         "fixed text, thresholds borrowed": (lambda _: lending(model), as_fixed),
         "fixed text, calibrate": (
-            lambda site: calibrate_on(model, site, "touch", "text"),
+            lambda site: fit_table(model, site, "touch", "text").model,
             as_fixed,
         ),
         "free typing, thresholds borrowed": (lambda _: lending(model), as_free),
-        "free typing, calibrate": (lambda site: calibrate_on(model, site, "touch"), as_free),
+        "free typing, calibrate": (lambda site: fit_table(model, site, "touch").model, as_free),
         **({"free typing, fine-tune": (tuned, as_free)} if options.steps else {}),
     }
     rows = []

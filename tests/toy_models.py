@@ -9,8 +9,8 @@ from examples.make_typists import type_text
 from keygait.calibration.fitting import fit_to_people
 from keygait.model.bundle import Bundle
 from keygait.model.model import Model
-from keygait.site.bundles import with_calibration, with_fixed_text_calibration
 from keygait.scoring.embedder import RHYTHM_FEATURES
+from keygait.site.bundles import with_calibration, with_fixed_text_calibration
 from tests.typists import typing
 
 # The mean hold and the mean gap of each group of keys. The seed deals keys into groups.

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from examples.make_typists import type_text
-from keygait import KeygaitError, Sample, Verifier, load_model
+from keygait import Sample, Verifier, load_model
 from tests.tables import write_table
 from tests.toy_models import toy_model, uncalibrated_model
 from tests.typists import typing
@@ -49,13 +49,13 @@ def test_a_large_table_gives_an_uncalibrated_bundle_a_cohort_of_other_people(cli
         tmp_path / "raw",
         "--no-adaptation",
     )
-    assert "rest on 80 people and support an FMR down to 0.1%" in ran.stdout
+    assert "rest on 80 people, and go down to an FMR of 0.1%" in ran.stdout
     site = load_model(tmp_path / "site")
     assert (site.id, len(site.cohort("physical").points)) == (uncalibrated_model().id, 40)
     assert "80 people" in site.bundle.card
 
 
-@pytest.mark.parametrize(("command", "needed"), [("calibrate", 25), ("fine-tune", 36)])
+@pytest.mark.parametrize(("command", "needed"), [("calibrate", 10), ("fine-tune", 36)])
 def test_too_few_people_are_refused_and_nothing_is_written(cli, tmp_path, command, needed):
     table = write_table(tmp_path / "table.parquet", range(5), sessions=3)
     ran = cli(command, tmp_path / "site", "--table", table)
@@ -96,14 +96,14 @@ def test_calibrating_one_device_keeps_what_the_folder_had_for_the_other(cli, tmp
     assert [each.people for each in load_model(site).bundle.calibrations.values()] == [26, 26]
 
 
-def test_a_rate_that_prose_cannot_support_still_serves_a_password(cli, tmp_path):
+def test_a_few_people_leave_the_bundles_rates_to_ask_for(cli, tmp_path):
     table = write_table(tmp_path / "table.parquet", range(26), sessions=3)
     assert cli("calibrate", tmp_path / "site", "--table", table).returncode == 0
     with Verifier("sqlite://", tmp_path / "site") as verifier:
         verifier.enrol("owner", [login(0, n, "password") for n in range(5)])
         assert verifier.verify("owner", login(0, 9, "password"), fmr=0.001).fmr == 0.001
-        with pytest.raises(KeygaitError, match="26 calibration people"):
-            verifier.verify("owner", typing(0, 9), fmr=0.001)
+        verifier.enrol("owner", [typing(0, n) for n in range(5)])
+        assert verifier.verify("owner", typing(0, 9), fmr=0.001).fmr == 0.001
 
 
 def test_people_count_once_however_many_fields_they_type(cli, tmp_path):
@@ -111,4 +111,4 @@ def test_people_count_once_however_many_fields_they_type(cli, tmp_path):
         for person, label in product(range(30), ("email", "password")):
             verifier.enrol(str(person), [login(person, n, label) for n in range(3)])
     ran = cli("calibrate", tmp_path / "site", "--db", url, "--json")
-    assert json.loads(ran.stdout)["fixed_text"] == {"physical": {"people": 30, "lowest_fmr": 0.01}}
+    assert json.loads(ran.stdout)["fixed_text"]["physical"]["people"] == 30

@@ -47,7 +47,9 @@ def test_impostors_pass_as_rarely_whatever_parts_are_fused(parts):
     common, own = random.normal(size=(4000, 1)), random.normal(size=(4000, parts))
     scores = 2 * (0.6**0.5 * common + 0.4**0.5 * own) - 3
     fused = [
-        fuse([ScaledScore(s, RATES, levels) for s in row], [20, 8, 12][:parts], scale, fusion, False)
+        fuse(
+            [ScaledScore(s, RATES, levels) for s in row], [20, 8, 12][:parts], scale, fusion, False
+        )
         for row in scores
     ]
     assert np.mean(np.array(fused) >= scale.threshold(0.05)) == pytest.approx(0.05, abs=0.01)

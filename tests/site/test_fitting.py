@@ -66,8 +66,8 @@ def test_own_thresholds_spare_owners_and_protect_those_who_are_easy_to_pass_for(
 
 def test_someone_who_enrols_after_the_fit_gets_the_same_rate(data):
     people = aalto(data)
-    fmr, _ = rates(fitted(bundled(), people[:30]).model, people[30:90], people[90:])
-    assert 0.004 < fmr.mean() < 0.02
+    sites = [fitted(bundled(), people[at : at + 20]).model for at in (0, 20, 40)]
+    assert 0.004 < np.mean([rates(site, people[60:100], people[100:])[0] for site in sites]) < 0.02
 
 
 @pytest.mark.parametrize("trick", ["one person", "copies", "junk", "scripts", "mixtures"])

@@ -60,9 +60,9 @@ def test_under_a_fit_the_audit_scores_each_impostor_as_a_stranger():
     with Verifier("sqlite://", toy_model()) as verifier:
         fill(verifier, 30)
         (in_force,) = verifier.calibrate()
-        audit = verifier.audit(0.1)
+        audit = verifier.audit()
     assert (audit.thresholds, in_force.summary.own_thresholds) == ((in_force,), True)
-    assert 0.07 < audit.fmr < 0.13
+    assert audit.fmr == pytest.approx(in_force.summary.after.fmr.value, rel=0.25)
 
 
 def test_reported_outcomes_tell_rejected_owners_from_impostors():

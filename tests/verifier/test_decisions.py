@@ -146,7 +146,9 @@ def test_the_stores_own_people_give_touch_thresholds(open_verifier):
     assert [len(own) for own in people] == [5] * 30
     assert len(verifier.population("touch", limit=7)) == 7
     assert verifier.population("physical") == []
-    refitted = open_verifier(fit_site(toy_model(), [{None: own} for own in people], rivals=False).model)
+    refitted = open_verifier(
+        fit_site(toy_model(), [{None: own} for own in people], rivals=False).model
+    )
     assert refitted.verify("3", typing(3, 9, device="touch")).decision == "match"
     assert refitted.verify("4", typing(3, 9, device="touch")).decision == "no_match"
 

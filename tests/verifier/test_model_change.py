@@ -90,7 +90,7 @@ def test_a_sites_own_touch_thresholds_outlive_a_change_of_network(verifier, open
     upgraded.enrol("ann", [typing(OWNER, number, device="touch") for number in range(10, 20)])
     assert upgraded.verify("ann", typing(OWNER, 20, device="touch"))
     strict = upgraded.verify("ann", typing(OWNER, 21, device="touch"), fmr=0.001)
-    assert (strict.decision, strict.code) == ("inconclusive", "unsupported_fmr")
+    assert (strict.decision, strict.fmr) == ("match", 0.01)
     assert [len(own) for own in upgraded.population("touch")] == [10]
 
 

@@ -128,7 +128,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
                 self._lines.clear()
             self._lines[extents] = lines
         slopes, offsets, levels = lines
-        scores, rises = self._among_rivals(groups, [probe])
+        scores, rises = self._among_rivals(groups, [0], [probe])
         score = np.fmax.reduce(slopes * scores[:, 0] + offsets)
         return ScaledScore(float(score + rises[0]), ratios.thresholds.rates, levels + rises[0])
 
@@ -136,7 +136,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         """The template's thresholds alone."""
         ratios = self._require(template.device)
         levels = ratios.threshold_levels(self.usual_terms([template])[0])
-        _, rises = self._among_rivals(_groups([template])[0], [])
+        _, rises = self._among_rivals(*_groups([template]), [])
         return ScaledScore(np.nan, ratios.thresholds.rates, levels + rises[0])
 
     def threshold(self, template: Pooled, fmr: float = 0.01) -> float:
@@ -164,7 +164,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         groups, firsts = _groups(templates)
         one_device([*groups, *probes])
         terms = trial_terms(self.raw, groups, probes, ratios.calibration.lengths)[:, :-1]
-        each = ratios.likelihood_ratios(self._among_rivals(groups, probes)[0], terms)
+        each = ratios.likelihood_ratios(self._among_rivals(groups, firsts, probes)[0], terms)
         keyboards = np.diff(firsts, append=len(groups))[:, None]
         either = np.logaddexp.reduceat(each, firsts) - np.log(keyboards)
         bounded: Floats = np.maximum(either, -ratios.calibration.most_evidence)
@@ -200,13 +200,13 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
     def _compare(self, templates: Sequence[Pooled], probes: Sequence[Kept]) -> Floats:
         groups, firsts = _groups(templates)
         one_device([*groups, *probes])
-        scores, rises = self._among_rivals(groups, probes)
+        scores, rises = self._among_rivals(groups, firsts, probes)
         if ratios := self._ratios.get(self.nearest(probes[0].device)):
             scores, _ = self._calibrate(scores, groups, firsts, probes, ratios)
         return np.fmax.reduceat(scores, firsts) + rises[firsts, None]
 
     def _among_rivals(
-        self, groups: Sequence[Pooled], probes: Sequence[Kept]
+        self, groups: Sequence[Pooled], firsts: list[int], probes: Sequence[Kept]
     ) -> tuple[Floats, Floats]:
         """Raw scores [group, probe] less the crowding of both sides, and each group's rise.
 
@@ -217,7 +217,7 @@ class CalibratedScorer(StoredScorer[Any, Pooled]):
         scores = self.raw.compare(groups, probes) if probes else np.empty((len(groups), 0))
         if (rivals := self.rivals.get(device)) is None:
             return scores, np.zeros(len(groups))
-        rises, others = rivals.of_templates(self.raw, groups)
+        rises, others = rivals.of_templates(self.raw, groups, firsts)
         if probes:
             scores = scores - rises[:, None] - rivals.of_probes(self.raw, probes, others)
         return scores, rises * self.calibrations[device].slope[0]

@@ -28,7 +28,11 @@ class Fusion(Document):
 
 
 def fuse(
-    trials: Sequence[ScaledScore], keystrokes: Sequence[int], scale: ScaledScore, fusion: Fusion, omits: bool
+    trials: Sequence[ScaledScore],
+    keystrokes: Sequence[int],
+    scale: ScaledScore,
+    fusion: Fusion,
+    omits: bool,
 ) -> float:
     """The score of all the parts together, on the thresholds of `scale`."""
     deviates = [_extend(each.score, each.levels, _deviates(*each.rates)) for each in trials]

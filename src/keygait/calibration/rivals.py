@@ -28,7 +28,7 @@ class Closeness(Document):
 
     A tenth of the cosines between two people's templates exceed `templates`, and a tenth of those
     between a template and another's sample exceed `probes`. Crowding is a soft maximum of cosines,
-    taken with `softness`. A cosine above `same` is that of a person with themselves.
+    taken with `softness`. A template's nearest is its own person, if their cosine is above `same`.
     """
 
     templates: float
@@ -66,10 +66,19 @@ class Rivals:
     weights: Weights
     adaptation: Points | None = None
 
-    def of_templates(self, scorer: AnyScorer, templates: Sequence[Pooled]) -> tuple[Floats, Mask]:
-        """How much each template's threshold rises, and its rivals: all but its own person."""
-        cosines = self.cosines(template_points(scorer, templates))
-        others = cosines < self.closeness.same
+    def of_templates(
+        self, scorer: AnyScorer, groups: Sequence[Pooled], firsts: Sequence[int]
+    ) -> tuple[Floats, Mask]:
+        """How much each group's threshold rises, and its rivals: all but its own person.
+
+        A template has a group for each keyboard, which begin at `firsts`.
+        """
+        points = adapted(template_points(scorer, groups), self.adaptation)
+        cosines = whole = points @ self.points.T
+        if len(firsts) < len(groups):
+            whole = unit(np.add.reduceat(points, firsts)) @ self.points.T
+            whole = np.repeat(whole, np.diff(firsts, append=len(groups)), 0)
+        others = whole < whole.max(1, keepdims=True, initial=self.closeness.same)
         return self.weights.template * self.template_crowding(cosines, others), others
 
     def of_probes(self, scorer: AnyScorer, probes: Sequence[Kept], others: Mask) -> Floats:
@@ -78,7 +87,8 @@ class Rivals:
 
     def without(self, scorer: AnyScorer, templates: Sequence[Pooled]) -> Self:
         """As if these people were strangers to the site."""
-        return replace(self, points=self.points[self.of_templates(scorer, templates)[1].all(0)])
+        _, others = self.of_templates(scorer, templates, range(len(templates)))
+        return replace(self, points=self.points[others.all(0)])
 
     def cosines(self, points: Points) -> Points:
         return adapted(points, self.adaptation) @ self.points.T

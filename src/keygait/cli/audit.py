@@ -30,7 +30,9 @@ def audit(
     from keygait.site.audit import ONE_SITTING
     from keygait.verifier import Verifier
 
-    with Verifier(to_read(db), model, key_file=key_file, create=False, calibrate=calibrate) as verifier:
+    with Verifier(
+        to_read(db), model, key_file=key_file, create=False, calibrate=calibrate
+    ) as verifier:
         found = verifier.audit(DecisionSettings.read(fmr=fmr).fmr)
     if as_json:
         print_json(asdict(found))
@@ -47,7 +49,11 @@ def audit(
             print(row.note)
         if row.trade_off:
             print_table(
-                ["FMR asked", "Impostors who pass (95% interval)", "Owners who pass, in one sitting"],
+                [
+                    "FMR asked",
+                    "Impostors who pass (95% interval)",
+                    "Owners who pass, in one sitting",
+                ],
                 [
                     [
                         f"{100 * each.asked_fmr:g}%"

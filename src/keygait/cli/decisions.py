@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from keygait.cli.file_options import SampleReader, reads_samples
-from keygait.cli.options import Calibrate
 from keygait.cli.options import (
     Adapt,
     AsJson,
     Bundle,
+    Calibrate,
     Database,
     Fmr,
     HistoryDays,
@@ -123,7 +123,9 @@ def verify(
         fmr=fmr, throttle=throttle, adapt=adapt, history_days=history_days, shadow=shadow
     )
     sample, options = _labelled(read.one(file), fixed_text), settings.model_dump(exclude={"fmr"})
-    with Verifier(db, model, key_file=key_file, create=False, calibrate=calibrate, **options) as verifier:
+    with Verifier(
+        db, model, key_file=key_file, create=False, calibrate=calibrate, **options
+    ) as verifier:
         result = verifier.verify(name, sample, settings.fmr)
     if as_json:
         print_json(asdict(result))

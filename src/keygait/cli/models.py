@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from keygait.cli.audit import interval, print_thresholds
-from keygait.cli.options import AsJson, Bundle, Database, DeviceKind, KeyFile, Where, parse_where, to_read
+from keygait.cli.options import (
+    AsJson,
+    Bundle,
+    Database,
+    DeviceKind,
+    KeyFile,
+    Where,
+    parse_where,
+    to_read,
+)
 from keygait.cli.output import print_json, print_table, printable
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import DEVICES, Device
@@ -92,7 +101,15 @@ def calibrate(
         kind = device or "physical"
         fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)
         notes.append(f"Calibrated reviews of {kind} typing on these people's sessions.")
-    _write(out, base, fitted, "Calibrated", notes, as_json, [each.summary for each in fit.fits.values()])
+    _write(
+        out,
+        base,
+        fitted,
+        "Calibrated",
+        notes,
+        as_json,
+        [each.summary for each in fit.fits.values()],
+    )
 
 
 @commands.command("fine-tune")
@@ -118,8 +135,8 @@ def fine_tune(
 
 
 def _read_site(table: Path, device: Device, where: list[str] | None) -> "tuple[Site, list[str]]":
-    from keygait.site.table import Site
     from keygait.research.corpora.table import read_sessions
+    from keygait.site.table import Site
 
     site = Site.of(read_sessions(table, device, parse_where(where)))
     counts = {
@@ -158,7 +175,11 @@ def _fit_store(
     with Verifier(to_read(db), base, key_file=key_file, create=False) as verifier:
         earlier = [each for kind in devices for each in verifier.enrolled_models(kind)]
         for model in dict.fromkeys([base, *earlier * or_earlier]):
-            people = [own for kind in devices for own in verifier.population_by_text(kind, _MOST_PEOPLE, model)]
+            people = [
+                own
+                for kind in devices
+                for own in verifier.population_by_text(kind, _MOST_PEOPLE, model)
+            ]
             if (fit := fit_site(model, people, rivals=False, adapt=adapt)).fits:
                 break
     note = (
@@ -197,8 +218,8 @@ def _write(
         for label in (None, "fixed text")
     )
     lines = [
-        f"{what} for {device} {kind}. Its thresholds rest on {fit['people']:,} people and support "
-        f"an FMR down to {100 * fit['lowest_fmr']:g}%."
+        f"{what} for {device} {kind}. Its thresholds rest on {fit['people']:,} people, and go "
+        f"down to an FMR of {100 * fit['lowest_fmr']:g}%."
         for kind, changed in (("typing", free), ("fixed text", fixed))
         for device, fit in changed.items()
     ]

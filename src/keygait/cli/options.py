@@ -74,7 +74,9 @@ Adapt = Annotated[
 ]
 Calibrate = Annotated[
     bool | None,
-    typer.Option(help="Let the store's people set the thresholds. Default: KEYGAIT_CALIBRATE, or on."),
+    typer.Option(
+        help="Let the store's people set the thresholds. Default: KEYGAIT_CALIBRATE, or on."
+    ),
 ]
 HistoryDays = Annotated[
     float | None,

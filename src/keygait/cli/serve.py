@@ -4,8 +4,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from keygait.cli.options import Calibrate
-from keygait.cli.options import Adapt, Bundle, Database, Fmr, HistoryDays, KeyFile, Shadow, Throttle
+from keygait.cli.options import (
+    Adapt,
+    Bundle,
+    Calibrate,
+    Database,
+    Fmr,
+    HistoryDays,
+    KeyFile,
+    Shadow,
+    Throttle,
+)
 
 commands = typer.Typer()
 
@@ -80,7 +89,10 @@ def try_it(
     from keygait.service.web import server
     from keygait.verifier import Verifier
 
-    with Verifier("sqlite://", model, calibrate=False) as verifier, server.listen(server.LOOPBACK, port) as listener:
+    with (
+        Verifier("sqlite://", model, calibrate=False) as verifier,
+        server.listen(server.LOOPBACK, port) as listener,
+    ):
         url = server.address(listener)
         print(f"The page is at {url}\nNothing is kept. Press Ctrl+C to stop.", flush=True)
         server.serve_quietly(create_page(verifier), listener, url if browser else None)

@@ -13,7 +13,7 @@ from keygait.keystrokes.sample import Device
 from keygait.model.model import Model
 from keygait.scoring.stored import Document, Points
 from keygait.site.bundles import calibrated, compared_anew
-from keygait.site.measurement import ErrorRates
+from keygait.site.measurement import NOT_MEASURED, ErrorRates
 
 Basis = Literal["measured", "simulated", "carried"]
 _BASES = {
@@ -54,8 +54,8 @@ class Summary:
     set_aside: int = 0
     own_thresholds: bool = False
     adapted: bool = False
-    before: ErrorRates = ErrorRates()
-    after: ErrorRates = ErrorRates()
+    before: ErrorRates = NOT_MEASURED
+    after: ErrorRates = NOT_MEASURED
 
     @property
     def kind(self) -> Kind:

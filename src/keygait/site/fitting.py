@@ -20,7 +20,7 @@ from keygait.site import levels
 from keygait.site.adaptation import fit_adaptation
 from keygait.site.bundles import rhythm_scorer
 from keygait.site.fit import Fit, Kind, SiteModel, Summary
-from keygait.site.measurement import ErrorRates, Rate
+from keygait.site.measurement import NOT_MEASURED, ErrorRates, Rate
 from keygait.site.trials import HeldOut, Meeting, Places, Trials
 from keygait.site.twins import distinct
 
@@ -35,7 +35,7 @@ _FEWEST_FOR_RIVALS = 15
 _FEWEST_FOR_ADAPTATION = 40
 _FIRST_SAMPLES, _LAST_SAMPLES = 10, 30
 # The bundle counts as this many people, where the site's would be more lenient than it is.
-_BUNDLE_PEOPLE = 6
+_BUNDLE_PEOPLE = 4
 # The weights of a template's crowding and of a probe's. The first pair is the default.
 _WEIGHTS = ((0.15, 0.15), (0.3, 0.35), (0.6, 0.3), (0.5, 0.6), (0.8, 0.6))
 _RATES_TO_CHOOSE_BY = np.array([0.05, 0.02, 0.01, 0.005])
@@ -150,9 +150,7 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         way = _best(_ways(model, kind, meeting, bundled, rivals, adapt), people)
         rises = levels.rises(way.trials, way.weights, people, prior)
         if has_thresholds:
-            # Simulated impostors are no evidence for leniency.
-            doubt = _BUNDLE_PEOPLE / people if meeting.measured else 1
-            rises += doubt * max(-over_bundle[rung], 0)
+            rises += _doubt(meeting, max(-over_bundle[rung], 0))
         # Crowding grows with length as scores do, and so takes back a part of that growth.
         taken = way.weights.template + way.weights.probe if way.weights else 0
         expected = -0.4 * taken * np.array(prior.tail) * (not kind.fixed_text)
@@ -173,7 +171,7 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         set_aside=twins,
         own_thresholds=way.weights is not None,
         adapted=way.adapted,
-        before=_rates(bundled, prior, prior) if has_thresholds else ErrorRates(),
+        before=_rates(bundled, prior, prior) if has_thresholds else NOT_MEASURED,
         after=_rates(way, prior, calibration),
     )
     return Fit(
@@ -184,6 +182,13 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         rivals=way.weights and (meeting.closeness(matrix), way.weights),
         adaptation=None if matrix is None else matrix.astype("<f2").tobytes(),
     )
+
+
+def _doubt(meeting: Meeting, leniency: float) -> float:
+    """The part of a fall in the bundle's threshold that the evidence does not support."""
+    if not meeting.measured:
+        return leniency
+    return min(leniency, levels.tenfold(meeting.prior) / 2) * _BUNDLE_PEOPLE / len(meeting.people)
 
 
 def _ways(

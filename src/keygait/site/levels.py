@@ -19,9 +19,7 @@ _MAIN_SETTING_WEIGHT = 10
 _LOGISTIC_TRIALS = 20_000
 
 
-def impostor_levels(
-    scores: Floats, people: int, rates: Sequence[float], shape: Floats
-) -> Floats:
+def impostor_levels(scores: Floats, people: int, rates: Sequence[float], shape: Floats) -> Floats:
     """The levels that strangers reach at each rate, from the scores among a few `people`.
 
     Each level is measured as far as there are pairs to measure it. For the rest, it rises from the

@@ -35,7 +35,9 @@ class Rate:
             return None
         size = int(np.max(people)) + 1
         cells = np.ravel_multi_index(tuple(np.array(people)), shape := [size] * len(people))
-        counts = [np.bincount(cells, each, np.prod(shape)).reshape(shape) for each in (events, None)]
+        counts = [
+            np.bincount(cells, each, np.prod(shape)).reshape(shape) for each in (events, None)
+        ]
         weights = np.random.default_rng(0).multinomial(size, [1 / size] * size, _RESAMPLES) * 1.0
         passes, trials = (
             weights @ each if each.ndim == 1 else (weights @ each * weights).sum(1)
@@ -52,8 +54,11 @@ class Rate:
 class ErrorRates:
     """The shares of impostors and of owners who pass."""
 
-    fmr: Rate | None = None
-    owners: Rate | None = None
+    fmr: Rate | None
+    owners: Rate | None
+
+
+NOT_MEASURED = ErrorRates(None, None)
 
 
 class Tally(NamedTuple):

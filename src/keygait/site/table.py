@@ -8,13 +8,19 @@ import numpy as np
 
 from keygait.calibration.conditions import USUAL_KEYSTROKES
 from keygait.calibration.documents import people_needed
+from keygait.calibration.fitting import USUAL_RATE, TooFewPeopleError, fit_to_people
 from keygait.calibration.trials import PROBES
 from keygait.keystrokes.quality import MIN_FIXED_KEYSTROKES, fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.judgement import Label
 from keygait.model.model import Model
-from keygait.calibration.fitting import USUAL_RATE, TooFewPeopleError, fit_to_people
-from keygait.site.bundles import MOST_PEOPLE, make_cohort, rhythm_scorer, with_calibration, with_fixed_text_calibration
+from keygait.site.bundles import (
+    MOST_PEOPLE,
+    make_cohort,
+    rhythm_scorer,
+    with_calibration,
+    with_fixed_text_calibration,
+)
 from keygait.site.fit import Kind
 from keygait.site.fitting import SiteFit, most_people
 

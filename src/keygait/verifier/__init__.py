@@ -25,11 +25,13 @@ from keygait.verifier.results import (
     Result,
     WatchResult,
 )
+from keygait.verifier.site.status import Audit, Thresholds
 from keygait.verifier.verifier import Verifier
 
 __all__ = [
     "HINTS",
     "OUTCOMES",
+    "Audit",
     "Candidate",
     "Deadline",
     "DeadlineError",
@@ -46,6 +48,7 @@ __all__ = [
     "ProfileSummary",
     "Result",
     "StoreError",
+    "Thresholds",
     "ThrottledError",
     "UnknownDecisionError",
     "UnknownPersonError",

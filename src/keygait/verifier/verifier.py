@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING, cast
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.quality import Fault
-from keygait.keystrokes.sample import DEVICES, Device, Sample
+from keygait.keystrokes.sample import Device, Sample
 from keygait.model.judgement import Label
 from keygait.model.model import Model, UnsupportedRateError, load_model
-from keygait.model.recalibration import MOST_PEOPLE
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
 from keygait.storage.location import Location
-from keygait.verifier import population
 from keygait.verifier.arguments import is_positive, require_addressable, require_count
-from keygait.verifier.audit import Audit, audit
 from keygait.verifier.decide import throttle, watches
 from keygait.verifier.decide.identification import identify
 from keygait.verifier.decide.probe import (
@@ -37,12 +34,16 @@ from keygait.verifier.idempotency import UNKNOWN, ErasedSinceError, Request
 from keygait.verifier.people.people import People
 from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.results import Candidate, Enrolment, Result, WatchResult
+from keygait.verifier.site import population, status
+from keygait.verifier.site.refitting import Refitter
+from keygait.verifier.site.stored_fits import SiteModels
 from keygait.verifier.store.record import Record, open_record
 
 if TYPE_CHECKING:
     from keygait.review import Report
 
 _SHADOW_HISTORY_DAYS = 30
+_AUDITED_HISTORIES = 1000
 
 
 class Verifier(People):
@@ -58,11 +59,16 @@ class Verifier(People):
     Decisions are kept for `history_days`. In `shadow` mode nobody is throttled, and decisions are
     kept for 30 days unless that says otherwise. `clock` replaces `time.time`, for simulations.
 
+    From ten people on, the store's own people set the thresholds, unless `calibrate` or else
+    KEYGAIT_CALIBRATE is false. The fit is redone in the background, and by `close` if it is due.
+
     The store notes `model` as the latest bundle of its network, to decide for the people under that
-    network after an upgrade. With `adopt_model=False` it does not, so a bundle can be tried out.
+    network after an upgrade. With `adopt_model=False` it does not, and fits nothing by itself.
 
     A call that repeats an `idempotency_key` within an hour gets the first call's answer.
     """
+
+    _site: Refitter
 
     def __init__(
         self,
@@ -79,22 +85,36 @@ class Verifier(People):
         shadow: bool = False,
         clock: Callable[[], float] | None = None,
         adopt_model: bool = True,
+        calibrate: bool | None = None,
     ) -> None:
         if not is_positive(watch_idle_seconds):
             raise KeygaitError("watch_idle_seconds must be a number above 0")
         self.model = self._current_model = _calibrated(model)
+        calibrate = StoreSettings.read().calibrate if calibrate is None else calibrate
         self.shadow, self._idle = bool(shadow), watch_idle_seconds
         self._default_history_days = _SHADOW_HISTORY_DAYS if shadow else None
         super().__init__(
             url, key_file=key_file, key=key, create=create, history_days=history_days, clock=clock
         )
         self._throttles, self._adapt = throttle and not shadow, adapt
+        if calibrate:
+            self._models = SiteModels(self._store, self.model)
+        automatic = bool(calibrate and adopt_model) and not self._store.read_only
+        self._site = Refitter(self._store, self.model, self._models.look_again, automatic=automatic)
         if adopt_model:
             try:
                 self._models.adopt(self.model)
             except BaseException:
                 self.close()
                 raise
+
+    def close(self) -> None:
+        """Finish any fit that is due, and let go of the store."""
+        try:
+            if hasattr(self, "_site"):
+                self._site.close()
+        finally:
+            super().close()
 
     def verify(
         self,
@@ -140,7 +160,7 @@ class Verifier(People):
             replay.remember()
 
             # Its score against the profiles' templates meets the threshold, or does not.
-            result = trial.decide(fmr)
+            result = trial.decide(enrolled, fmr)
 
             record.mark_seen()
             if self._throttles:
@@ -236,7 +256,7 @@ class Verifier(People):
     def identify(self, sample: Sample, fmr: float = 0.01, top: int = 5) -> list[Candidate]:
         """The `top` people that a sample is most like, best first. Nothing is stored.
 
-        `fmr` holds for each person apart, so among n people expect n * fmr false matches.
+        `fmr` holds for the whole search: it is the share of outsiders who match anyone.
         """
         require_count("top", top)
         probe = self._probe(sample, fmr, b"")
@@ -287,7 +307,7 @@ class Verifier(People):
             if result.code is None:
                 record.mark_seen()
             if was_quiet and result.alarm:
-                alarm = replace(watches.ALARM, shadow=self.shadow)
+                alarm = replace(watches.ALARM, shadow=self.shadow, fit=piece.fit)
                 self._history.add(record, "watch", piece.sample, alarm, watch.source.split()[0])
             return request.keep(record, result)
 
@@ -302,7 +322,7 @@ class Verifier(People):
         Those with one sample are left out, since they give no genuine trial. People come in an
         order unrelated to their names or ages, so `limit` takes a fair draw.
         """
-        people = population.draw(self._store, self.model, device, limit, free_typing_only=True)
+        people = population.everyone(self._store, self.model, device, limit, free_typing_only=True)
         return [texts[None] for texts in people]
 
     def population_by_text(
@@ -312,21 +332,25 @@ class Verifier(People):
 
         A person is listed if any of their texts has two samples.
         """
-        return population.draw(self._store, model or self.model, device, limit)
+        return population.everyone(self._store, model or self.model, device, limit)
 
     def enrolled_models(self, device: Device) -> list[Model]:
         """The models that people's typing on `device` is enrolled under, the commonest first."""
         return population.models_in_use(self._store, self._models, device)
 
-    def audit(self, fmr: float = 0.01) -> Audit:
+    def calibrate(self) -> tuple[status.Thresholds, ...]:
+        """Refit to the store's people now, wait for it, and say what is then in force."""
+        self._site.refit(force=True)
+        return self.thresholds()
+
+    def thresholds(self) -> tuple[status.Thresholds, ...]:
+        """What decides each kind of device and text that anyone has enrolled."""
+        return status.thresholds(self._store, self._models)
+
+    def audit(self, fmr: float = 0.01) -> status.Audit:
         """The real error rates among a fair draw of the people, scored against each other."""
         self.model.check_fmr(fmr)
-        populations = (
-            (model, device, self.population_by_text(device, MOST_PEOPLE, model))
-            for device in DEVICES
-            for model in self.enrolled_models(device)
-        )
-        return audit(populations, self.histories(MOST_PEOPLE), fmr)
+        return status.audit(self._store, self._models, self.histories(_AUDITED_HISTORIES), fmr)
 
     def _probe(self, sample: Sample | Probe, fmr: float, key: bytes) -> Probe:
         if not isinstance(sample, Probe):
@@ -342,6 +366,7 @@ class Verifier(People):
     @contextmanager
     def _locked(self, name: str, *, create: bool = False, flush: bool = True) -> Iterator[Record]:
         """A transaction on one person. Any error undoes it, except a `CommittedError`."""
+        self._site.note_use(enrolling=create)
         with open_record(self._store, name, create=create, flush=flush) as record:
             try:
                 yield record

@@ -11,7 +11,6 @@ from keygait.calibration.fitting import USUAL_RATE
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.site.bundles import with_calibration, with_fixed_text_calibration
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Figures, Scored, trials_of
 from keygait.research.evaluation.logins import entry_trials
@@ -26,6 +25,7 @@ from keygait.research.protocols.recording import (
     without_releases,
 )
 from keygait.research.protocols.trials import Population
+from keygait.site.bundles import with_calibration, with_fixed_text_calibration
 
 AALTO, KLICKE, NEUROQWERTY, MOBIKEY = "Aalto", "KLiCKe", "neuroQWERTY", "MOBIKEY"
 TABLES = {

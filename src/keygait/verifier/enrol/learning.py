@@ -108,5 +108,8 @@ def _is_behind(enrolled: Enrolled, part: Part) -> bool:
     return (
         profile.model_id != enrolled.current_id
         and profile.lines_up(part.sample)
-        and (enrolled.has_thresholds(enrolled.current_id, part.label) or not profile_growth.is_filled(newer))
+        and (
+            enrolled.has_thresholds(enrolled.current_id, part.label)
+            or not profile_growth.is_filled(newer)
+        )
     )

@@ -135,6 +135,7 @@ class People:
                 deleted = erasure.erase_part(record, self._models, selection, key)
             if deleted or selection == erasure.Selection():
                 actions.add(record, by, selection.describe())
+        self._models.look_again()
         return Erasure(deleted)
 
     def forget_damaged(self, row: str, *, by: str | None = None) -> None:
@@ -155,6 +156,7 @@ class People:
                 idle[at : at + _ERASED_AT_ONCE] for at in range(0, len(idle), _ERASED_AT_ONCE)
             )
             idle = [person for batch in batches for person in self._erase_idle(batch, cutoff)]
+            self._models.look_again()
         return sorted(idle, key=lambda person: person.name)
 
     def unlock(self, name: str, *, by: str | None = None) -> Person:

@@ -4,10 +4,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import DEVICES, Device
 from keygait.model.bundle import BundleError
 from keygait.model.model import Model
-from keygait.keystrokes.quality import Fault
 from keygait.site.fit import Kind
 from keygait.storage.database import run, upsert
 from keygait.storage.errors import DamagedStoreError, StoreError

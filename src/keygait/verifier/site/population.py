@@ -18,6 +18,7 @@ from keygait.storage.errors import DamagedStoreError
 from keygait.verifier.arguments import require_count
 from keygait.verifier.errors import UnknownPersonError
 from keygait.verifier.profiles import profiles
+from keygait.verifier.profiles.models import Models
 from keygait.verifier.store.record import Record
 from keygait.verifier.store.sealed import Store
 
@@ -80,7 +81,7 @@ def everyone(
     store: Store, model: Model, device: Device, limit: int | None, *, free_typing_only: bool = False
 ) -> list[Texts]:
     """The enrolled typing of those who have two samples of a text."""
-    require_device(device)
+    _require_device(device)
     require_count("limit", limit, optional=True)
     with store.transaction(write=False) as connection:
         values = model.id_for(device), device, 0, int(not free_typing_only), 2**62
@@ -94,7 +95,15 @@ def everyone(
     return found
 
 
-def require_device(device: object) -> None:
+def models_in_use(store: Store, models: Models, device: Device) -> list[Model]:
+    """Their bundles, the commonest first."""
+    _require_device(device)
+    with store.transaction(write=False) as connection:
+        ids = (count.model_id for count in census(connection) if count.kind.device == device)
+        return [models.bundled(connection, model_id, device) for model_id in dict.fromkeys(ids)]
+
+
+def _require_device(device: object) -> None:
     if device not in DEVICES:
         raise KeygaitError(f"device must be one of {', '.join(DEVICES)}")
 

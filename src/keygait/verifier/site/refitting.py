@@ -48,8 +48,14 @@ class Refitter:
         self._starting, self._closing = threading.Lock(), threading.Event()
         self._wanted, self._next_look, self._rested_at = False, 0.0, 0.0
 
-    def note_change(self) -> None:
-        """Look soon whether a fit is due."""
+    def note_use(self, *, enrolling: bool) -> None:
+        """Look soon whether a fit is due.
+
+        Matches update templates, and other processes erase, so decisions too look now and then.
+        """
+        if (now := time.monotonic()) < self._next_look and not enrolling:
+            return
+        self._next_look = now + _LOOK_SECONDS
         with self._starting:
             self._wanted = True
             if self._automatic and not (self._thread and self._thread.is_alive()):
@@ -57,12 +63,6 @@ class Refitter:
                 self._thread.start()
                 # A script that enrols and never closes its verifier leaves a fitted store too.
                 atexit.register(self.close)
-
-    def note_use(self) -> None:
-        """Matches update templates, and other processes enrol and erase, so look now and then."""
-        if (now := time.monotonic()) > self._next_look:
-            self._next_look = now + _LOOK_SECONDS
-            self.note_change()
 
     def close(self) -> None:
         """Finish any fit that is due."""
@@ -137,7 +137,9 @@ class Refitter:
                 # Those who moved to the new network were a part of the site, so their fit stays.
                 return False
             if max(old.people, new.people) >= FEWEST_PEOPLE:
-                people = abs(new.people - old.people) + abs(erased - (stored.erasures if stored else 0))
+                people = abs(new.people - old.people) + abs(
+                    erased - (stored.erasures if stored else 0)
+                )
                 # Past the most that a fit takes, newcomers change its draw only slowly.
                 room = max(old.people, 1) * (10 if old.people > most_people(kind) else 1)
                 changes += [people / room, abs(new.size - old.size) / max(old.size, 1)]

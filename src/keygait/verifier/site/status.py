@@ -52,7 +52,9 @@ def thresholds(store: Store, models: Models) -> tuple[Thresholds, ...]:
         for model_id, kind, people, _ in population.census(connection):
             scorer = models.of(connection, model_id, kind.device).scorer(kind.label)
             decides = kind.device in scorer.devices
-            text = "The bundle's thresholds are in force." if decides else "There are no thresholds."
+            text = (
+                "The bundle's thresholds are in force." if decides else "There are no thresholds."
+            )
             row = Thresholds(*kind, model_id, people, text)
             if isinstance(models, SiteModels) and scorer.devices:
                 row = _waiting(row, kind, models.needed(connection, model_id, kind), decides)

@@ -13,13 +13,13 @@ from keygait.calibration.logistic import fit_logistic
 from keygait.calibration.trials import Group
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.site.bundles import with_fixed_text_calibration
 from keygait.research.networks.fixed_text import LONGEST_TEXT, FixedTextNetwork
 from keygait.research.training.fixed_text.learn import to_onnx
 from keygait.research.training.fixed_text.practice import as_logins
 from keygait.research.training.fixed_text.repeats import Repeats, Times, TooFewRepeatsError
 from keygait.scoring.embedder import open_network
 from keygait.scoring.fixed_text import Entries, FixedTextScorer, FixedTextSettings
+from keygait.site.bundles import with_fixed_text_calibration
 
 _ENROLMENTS = (1, 2, 5, 10, 20)
 _LENGTHS = (8, 12, 18, LONGEST_TEXT)

@@ -14,7 +14,6 @@ from keygait.calibration.trials import Group
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.site.bundles import make_cohort, rhythm_scorer, with_calibration
 from keygait.research.corpora.table import read_sessions
 from keygait.research.protocols.recording import (
     Recording,
@@ -30,6 +29,7 @@ from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.rhythm_recipe import Calibrate
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.rhythm import Cohort
+from keygait.site.bundles import make_cohort, rhythm_scorer, with_calibration
 
 # How many samples enrol, of what length.
 _ENROLMENTS = ((1, 15), (5, 15), (10, 15), (3, 25), (1, 50), (5, 50), (10, 50), (1, 200), (5, 200))

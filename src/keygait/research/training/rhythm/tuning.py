@@ -6,8 +6,6 @@ from keygait.calibration.fitting import TooFewPeopleError, fit_to_people
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.site.bundles import MOST_PEOPLE, with_calibration
-from keygait.site.table import first_and_last
 from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import (
@@ -20,6 +18,8 @@ from keygait.research.training.rhythm.rhythm_recipe import (
 from keygait.research.training.rhythm.weights import from_onnx, to_onnx
 from keygait.research.training.schedule import Schedule
 from keygait.scoring.embedder import RHYTHM_FEATURES
+from keygait.site.bundles import MOST_PEOPLE, with_calibration
+from keygait.site.table import first_and_last
 
 # Two halves of 18 hold as many pairs of people as the 25 that an FMR of 1% needs.
 FEWEST_PEOPLE = 36
