@@ -15,12 +15,12 @@ import numpy as np
 
 from keygait.cli.output import percent, print_table
 from keygait.model.model import load_model
-from keygait.site.table import Site, fit_table
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.card import lending
 from keygait.research.evaluation.decisions import Scored, trials_of
 from keygait.research.evaluation.logins import entry_trials
 from keygait.research.training.rhythm.tuning import fine_tune
+from keygait.site.table import Site, fit_table
 
 FOLDS = 3
 
