@@ -3,13 +3,18 @@
     keygait prepare cmu DSL-StrongPasswordData.csv cmu.parquet
     python benchmarks/login_flow.py cmu.parquet
 
-CMU's 51 people log in five times on each of eight days, with each day's first five entries. A login
-that does not match is enrolled, as it would be after the second factor. Only the password's ten
-characters count, without key codes. After each day, everyone else tries each profile with their
-first five entries of day 1 (new to the password) and of day 6 (after 250 entries of practice).
+Each half of CMU's 51 people is a site in turn. They log in five times on each of eight days, with
+each day's first five entries. A login that does not match is enrolled, as it would be after the
+second factor. Only the password's ten characters count, without key codes. After each day the
+thresholds are refitted, and the other half try each profile: with an entry from their first day
+(new to the password), and with one from their sixth (after 250 entries of practice).
+
+With --differ, each person's keys come in an order of their own, which simulates another password.
+Impostors type their victim's.
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -22,46 +27,58 @@ DAYS, ENTRIES_A_DAY, LOGINS_A_DAY, CHARACTERS = 8, 50, 5, 10
 PERIODS = {"day 1": slice(0, 1), "day 2": slice(1, 2), "days 3 to 8": slice(2, DAYS)}
 
 
-def logins(entries, day):
-    first = (day - 1) * ENTRIES_A_DAY
-    chosen = (entry[:CHARACTERS] for entry in entries[first : first + LOGINS_A_DAY])
-    return [Sample(entry.press, entry.release, fixed_text="password") for entry in chosen]
+def login(entries, day, number, account):
+    entry, order = entries[(day - 1) * ENTRIES_A_DAY + number], np.arange(CHARACTERS - 1)
+    if options.differ:
+        order = np.random.default_rng(account).permutation(order)
+    press = np.cumsum([0, *np.diff(entry.press)[order]])
+    return Sample(press, press + entry.holds[[*order, CHARACTERS - 1]], fixed_text="password")
 
 
-def skips_code(verifier, name, login, fmr, enrol_first):
-    result = verifier.verify(name, login, fmr)
-    if result and len(verifier.samples(name)) >= enrol_first:
+def skips_code(verifier, name, typed, fmr):
+    result = verifier.verify(name, typed, fmr)
+    if result and len(verifier.samples(name)) >= options.enrol_first:
         return True
-    verifier.enrol(name, login)
+    verifier.enrol(name, typed, vouched=True)
     return False
 
 
-def impostors_who_pass(verifier, people, day, fmr):
-    """`identify` decides against everyone and stores nothing, so no profile learns from these."""
-    return np.mean(
-        [
-            candidate.decision == "match"
-            for name, own in people.items()
-            for login in logins(own, day)
-            for candidate in verifier.identify(login, fmr, top=len(people))
-            if candidate.name != name
-        ]
-    )
+def impostors_who_pass(verifier, accounts, outsiders, day, number, fmr):
+    results = [
+        verifier.verify(str(account), login(own, day, number, account), fmr)
+        for account in range(accounts)
+        for own in outsiders
+    ]
+    return np.mean([bool(result) for result in results if result.code != "replay"])
 
 
-def measure(model, people, fmr, enrol_first, adapt):
-    daily = []
-    with Verifier("sqlite://", model, adapt=adapt, throttle=False) as verifier:
+def daily(members, outsiders, fmr):
+    settings = {"throttle": False, "adopt_model": False, "calibrate": options.calibrate}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Verifier(url := f"{folder}/people.db", model, adapt=options.adapt, **settings) as site,
+        Verifier(url, model, adapt=False, **settings) as unlearning,
+    ):
         for day in range(1, DAYS + 1):
-            owners = [
-                skips_code(verifier, name, login, fmr, enrol_first)
-                for name, own in people.items()
-                for login in logins(own, day)
-            ]
-            impostors = (impostors_who_pass(verifier, people, each, fmr) for each in (1, 6))
-            daily.append([np.mean(owners), *impostors])
+            owners = []
+            for number in range(LOGINS_A_DAY):
+                for account, own in enumerate(members):
+                    typed = login(own, day, number, account)
+                    owners.append(skips_code(site, str(account), typed, fmr))
+                if options.calibrate and (day == 1 or number == LOGINS_A_DAY - 1):
+                    site.calibrate()
+            impostors = (
+                impostors_who_pass(unlearning, len(members), outsiders, each, day - 1, fmr)
+                for each in (1, 6)
+            )
+            yield [np.mean(owners), *impostors]
+
+
+def measure(people, fmr):
+    halves = (people[::2], people[1::2]), (people[1::2], people[::2])
+    found = np.mean([list(daily(*each, fmr)) for each in halves], 0)
     for period, days in PERIODS.items():
-        yield [f"{fmr:.1%}", str(enrol_first), period, *map(percent, np.mean(daily[days], 0))]
+        yield [f"{fmr:.1%}", period, *map(percent, found[days].mean(0))]
 
 
 if __name__ == "__main__":
@@ -74,16 +91,13 @@ if __name__ == "__main__":
     parser.add_argument(
         "--enrol-first", type=int, default=1, help="logins that ask for the code whatever the score"
     )
-    parser.add_argument(
-        "--adapt", action=argparse.BooleanOptionalAction, default=True, help="learn from matches"
-    )
+    parser.add_argument("--differ", action="store_true", help="simulate a password for each person")
+    switch = {"action": argparse.BooleanOptionalAction, "default": True}
+    parser.add_argument("--adapt", **switch, help="learn from matches")
+    parser.add_argument("--calibrate", **switch, help="let the site's people set the thresholds")
     options = parser.parse_args()
-    model, people = load_model(options.model), read_sessions(options.table)
+    model, people = load_model(options.model), list(read_sessions(options.table).values())
     print_table(
-        ["asked", "enrolled first", "when", "owners", "new impostors", "practised impostors"],
-        [
-            row
-            for fmr in options.fmr
-            for row in measure(model, people, fmr, options.enrol_first, options.adapt)
-        ],
+        ["asked", "when", "owners", "new impostors", "practised impostors"],
+        [row for fmr in options.fmr for row in measure(people, fmr)],
     )

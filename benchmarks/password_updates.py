@@ -3,7 +3,8 @@
 Usage: python -m benchmarks.password_updates cmu.parquet
 
 Each of CMU's 51 people enrols their first five entries of the password, and then logs in with
-eight entries from each of the eight days. The asked FMR is 1%, and nothing is throttled. Owners are
+eight entries from each of the eight days. The asked FMR is 1%, the bundle's
+thresholds decide, and nothing is throttled. Owners are
 counted on the last three days. Impostors then try twice against everyone else, with entries from
 day 6. A persistent impostor is the next person in the table, making the owner's 64 tries against a
 fresh template, and is counted on the last three days too.
@@ -40,16 +41,18 @@ def log_in(verifier: Verifier, name: str, typed: list[Sample], *, vouched: bool)
 
 
 def measure(model: Model, people: list[list[Sample]], adapt: bool, vouched: bool) -> list[str]:
-    with Verifier("sqlite://", model, adapt=adapt, throttle=False) as verifier:
+    with Verifier("sqlite://", model, adapt=adapt, throttle=False, calibrate=False) as verifier:
         owners, persistent = [], []
         for name, typed in enumerate(people):
             verifier.enrol(str(name), typed[:ENROLLED])
             owners += log_in(verifier, str(name), typed, vouched=vouched)
+        # A search keeps its rate over everyone, so this holds each person to 1%.
+        search_fmr = 1 - 0.99 ** len(people)
         impostors = [
             candidate.decision == "match"
             for name, typed in enumerate(people)
             for number in (5 * A_DAY + 1, 5 * A_DAY + 2)
-            for candidate in verifier.identify(typed[number], top=len(people))
+            for candidate in verifier.identify(typed[number], search_fmr, top=len(people))
             if candidate.name != str(name)
         ]
         for name, typed in enumerate(people):

@@ -18,12 +18,12 @@ def test_a_rate_counts_people_not_trials_in_its_interval():
 
 def test_a_tally_agrees_with_scoring_each_trial():
     model = toy_model()
-    people = [[typing(person, n, 20) for n in range(6)] for person in range(12)]
-    tally = Tally.of(model.scorer(), list(map(model.embed, people)), [0.5])
+    people = [[typing(person, n) for n in range(6)] for person in range(12)]
+    tally = Tally.of(model.scorer(), list(map(model.embed, people)), [0.1])
 
     def passes(enrolment, probes):
         template = model.enrol(enrolment)
-        return model.score_matrix([template], probes)[0] >= model.threshold(template, 0.5)
+        return model.score_matrix([template], probes)[0] >= model.threshold(template, 0.1)
 
     impostors = [passes(own, other[1:]) for own in people for other in people if other is not own]
     owners = [passes(own[:5], own[5:]) for own in people]
