@@ -23,10 +23,10 @@ OTHER_TYPIST = Fault(
 # Margins are counted from the threshold at 1%, so what would match is never withheld. A threshold
 # above the usual one says that impostors score high, and not that the person does.
 _USUAL_THRESHOLD = 2.0
-_DOUBTFUL, _LIKELY_ANOTHER, _CLEARLY_ANOTHER = -2.0, -3.0, -5.0
+_LIKELY_ANOTHER, _CLEARLY_ANOTHER = -2.0, -4.0
 _SAMPLES_FOR_LIKELY = 3
-# A new password changes quickly as it is practised.
-_FIXED_TEXT_ALLOWANCE = 2.0
+# A new password changes quickly as it is practised, so its margin counts for less.
+_FIXED_TEXT_WEIGHT = 0.5
 
 
 def find(
@@ -56,14 +56,14 @@ def find(
         scores = scorer.compare([template], list(kept.values()))[0]
         threshold = min(scorer.scale(template).threshold(0.01), _USUAL_THRESHOLD)
         for probe, score in zip(kept, scores, strict=True):
-            margins[probe].append(score - threshold + _FIXED_TEXT_ALLOWANCE * bool(label))
+            margins[probe].append((score - threshold) * (_FIXED_TEXT_WEIGHT if label else 1))
         if strict and template.count >= _SAMPLES_FOR_LIKELY:
             level = _LIKELY_ANOTHER
     means = {probe: np.mean(own) for probe, own in margins.items()}
     if not any(mean < level for mean in means.values()):
         return set()
     # Once a second typist is known to be there, their other samples get no benefit of the doubt.
-    return {probe for probe, mean in means.items() if mean < _DOUBTFUL}
+    return {probe for probe, mean in means.items() if mean < _LIKELY_ANOTHER}
 
 
 def _most_alike_half(points: Points) -> list[int]:
