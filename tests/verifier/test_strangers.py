@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.shared_essays import shared
 from keygait import Verifier, load_model
 from tests.logins import entries, entry
 from tests.stores import OWNER, STRANGER, enrolment, only_sqlite
@@ -50,3 +51,19 @@ def test_to_enrol_a_rejected_sample_after_a_second_factor_vouches_for_it():
         assert verifier.verify("ann", odd).decision == "no_match"
         answer = verifier.enrol("ann", odd)
     assert (answer.added, answer.code) == (1, None)
+
+
+def test_an_essay_matches_only_if_no_part_of_it_is_another_persons():
+    model, own = load_model(), typing(OWNER, 10, 1500)
+    mixed = shared(own, typing(STRANGER, 0, 250), 1 / 6, 1)
+    template = model.enrol(enrolment())
+    assert model.score(template, mixed) > model.threshold(template)
+    with Verifier("sqlite://", model) as verifier:
+        verifier.enrol("ann", enrolment())
+        result = verifier.verify("ann", mixed)
+        assert (result.decision, result.hints) == ("no_match", ("several_typists",))
+        assert result.score < result.threshold
+        honest = typing(OWNER, 11, 1500)
+        result = verifier.verify("ann", honest)
+        assert result
+        assert result.score == pytest.approx(model.score(template, honest))

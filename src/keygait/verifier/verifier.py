@@ -10,10 +10,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device, Sample
-from keygait.model.judgement import Label
-from keygait.model.model import Model, UnsupportedRateError, load_model
-from keygait.scoring.stored import Kept
-from keygait.settings import StoreSettings
+from keygait.model.model import Model, UnsupportedRateError
 from keygait.storage.location import Location
 from keygait.verifier.arguments import is_positive, require_addressable, require_count
 from keygait.verifier.decide import throttle, watches
@@ -31,22 +28,18 @@ from keygait.verifier.enrol import enrolment, learning, strangers
 from keygait.verifier.enrol.profile_growth import MAX_SAMPLES, limit_samples
 from keygait.verifier.errors import CommittedError, UnknownPersonError
 from keygait.verifier.idempotency import UNKNOWN, ErasedSinceError, Request
-from keygait.verifier.people.people import People
 from keygait.verifier.profiles.enrolled import Enrolled
 from keygait.verifier.results import Candidate, Enrolment, Result, WatchResult
-from keygait.verifier.site import population, status
-from keygait.verifier.site.refitting import Refitter
-from keygait.verifier.site.stored_fits import SiteModels
+from keygait.verifier.site.site import Site
 from keygait.verifier.store.record import Record, open_record
 
 if TYPE_CHECKING:
     from keygait.review import Report
 
 _SHADOW_HISTORY_DAYS = 30
-_AUDITED_HISTORIES = 1000
 
 
-class Verifier(People):
+class Verifier(Site):
     """Decisions about the people in one store. Threads and processes may share the store.
 
     `url` is a SQLite or PostgreSQL URL, or a file's path; "sqlite://" is a store in memory. It,
@@ -68,8 +61,6 @@ class Verifier(People):
     A call that repeats an `idempotency_key` within an hour gets the first call's answer.
     """
 
-    _site: Refitter
-
     def __init__(
         self,
         url: Location = None,
@@ -89,32 +80,20 @@ class Verifier(People):
     ) -> None:
         if not is_positive(watch_idle_seconds):
             raise KeygaitError("watch_idle_seconds must be a number above 0")
-        self.model = self._current_model = _calibrated(model)
-        calibrate = StoreSettings.read().calibrate if calibrate is None else calibrate
         self.shadow, self._idle = bool(shadow), watch_idle_seconds
         self._default_history_days = _SHADOW_HISTORY_DAYS if shadow else None
         super().__init__(
-            url, key_file=key_file, key=key, create=create, history_days=history_days, clock=clock
+            url,
+            model,
+            calibrate=calibrate,
+            adopt_model=adopt_model,
+            key_file=key_file,
+            key=key,
+            create=create,
+            history_days=history_days,
+            clock=clock,
         )
         self._throttles, self._adapt = throttle and not shadow, adapt
-        if calibrate:
-            self._models = SiteModels(self._store, self.model)
-        automatic = bool(calibrate and adopt_model) and not self._store.read_only
-        self._site = Refitter(self._store, self.model, self._models.look_again, automatic=automatic)
-        if adopt_model:
-            try:
-                self._models.adopt(self.model)
-            except BaseException:
-                self.close()
-                raise
-
-    def close(self) -> None:
-        """Finish any fit that is due, and let go of the store."""
-        try:
-            if hasattr(self, "_site"):
-                self._site.close()
-        finally:
-            super().close()
 
     def verify(
         self,
@@ -135,6 +114,8 @@ class Verifier(People):
 
     def _verify(self, name: str, probe: Probe, fmr: float, request: Request) -> Result:
         """Every step of a verification, in one transaction with the person's record locked."""
+        for part in probe.parts.values():
+            part.typists(self.model)  # This is slow on an essay, so it comes before the lock.
         with self._locked(name, flush=False) as record:
             # A retry gets the first answer, and changes nothing.
             if (earlier := request.earlier_answer(record)) is not None:
@@ -316,42 +297,6 @@ class Verifier(People):
         with open_record(self._store, name) as record:
             return watches.end(record, self._store.label("watch id", watch_id))
 
-    def population(self, device: Device, limit: int | None = None) -> list[list[Kept]]:
-        """Each person's enrolled free typing under this model, in time order, for calibration.
-
-        Those with one sample are left out, since they give no genuine trial. People come in an
-        order unrelated to their names or ages, so `limit` takes a fair draw.
-        """
-        people = population.everyone(self._store, self.model, device, limit, free_typing_only=True)
-        return [texts[None] for texts in people]
-
-    def population_by_text(
-        self, device: Device, limit: int | None = None, model: Model | None = None
-    ) -> list[dict[Label, list[Kept]]]:
-        """As `population`, with each person's samples by label, and under `model` if it is given.
-
-        A person is listed if any of their texts has two samples.
-        """
-        return population.everyone(self._store, model or self.model, device, limit)
-
-    def enrolled_models(self, device: Device) -> list[Model]:
-        """The models that people's typing on `device` is enrolled under, the commonest first."""
-        return population.models_in_use(self._store, self._models, device)
-
-    def calibrate(self) -> tuple[status.Thresholds, ...]:
-        """Refit to the store's people now, wait for it, and say what is then in force."""
-        self._site.refit(force=True)
-        return self.thresholds()
-
-    def thresholds(self) -> tuple[status.Thresholds, ...]:
-        """What decides each kind of device and text that anyone has enrolled."""
-        return status.thresholds(self._store, self._models)
-
-    def audit(self, fmr: float = 0.01) -> status.Audit:
-        """The real error rates among a fair draw of the people, scored against each other."""
-        self.model.check_fmr(fmr)
-        return status.audit(self._store, self._models, self.histories(_AUDITED_HISTORIES), fmr)
-
     def _probe(self, sample: Sample | Probe, fmr: float, key: bytes) -> Probe:
         if not isinstance(sample, Probe):
             (probe,) = make_probes(self.model, [as_typed(require_sample(sample))], [key])
@@ -390,13 +335,3 @@ class Verifier(People):
         if kept := self._history.add(record, request.call, probe.sample, result, model_id):
             result = replace(result, id=kept)
         return request.keep(record, result)
-
-
-def _calibrated(model: Model | Location) -> Model:
-    if not isinstance(model, Model):
-        model = load_model(model or StoreSettings.read().model)
-    if not model.devices and not model.bundle.fixed_text_calibrations:
-        raise KeygaitError(
-            "this bundle has no calibration, so it cannot decide: fit one with `keygait calibrate`"
-        )
-    return model

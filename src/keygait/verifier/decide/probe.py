@@ -15,6 +15,7 @@ from keygait.model.model import Model
 from keygait.scoring.scripted import has_fixed_delays
 from keygait.scoring.stored import Kept
 from keygait.verifier.decide.replay import Fingerprints
+from keygait.verifier.decide.typists import embed_each_typist
 from keygait.verifier.store.sealed import Store
 
 
@@ -25,6 +26,7 @@ class Part:
         self.label, self.sample = label, sample
         self.fingerprints = Fingerprints(sample, key)
         self.kept_under: dict[str, Kept] = {}
+        self._typists: dict[tuple[str, bool], Sequence[Kept]] = {}
 
     def kept(self, model: Model) -> Kept:
         """What the model's scorer keeps of the typing, such as an embedding."""
@@ -32,6 +34,14 @@ class Part:
         if model_id not in self.kept_under:
             (self.kept_under[model_id],) = model.scorer(self.label).keep([self.sample])
         return self.kept_under[model_id]
+
+    def typists(self, model: Model) -> Sequence[Kept]:
+        """What is kept of each typist's share, if this is long free typing by several."""
+        # Typists are told apart only on a kind of device that the model has thresholds for.
+        known = model.id_for(self.sample.device), self.sample.device in model.devices
+        if known not in self._typists:
+            self._typists[known] = [] if self.label else embed_each_typist(model, self.sample)
+        return self._typists[known]
 
     @cached_property
     def pace(self) -> float:

@@ -16,6 +16,7 @@ from keygait.verifier.results import Result
 HINTS = {
     "little_enrolled": "little typing is enrolled",
     "short_sample": "the sample is short",
+    "several_typists": "the typist or the keyboard seems to change within the sample",
     "faster_than_usual": "the typing is much faster than usual",
     "slower_than_usual": "the typing is much slower than usual",
 }
@@ -54,13 +55,19 @@ class Trial(NamedTuple):
         return cls(enrolled.model(model_id), profiles, parts, skipped) if parts else MISALIGNED
 
     def judge(self, fmr: float, *, anchored: bool = False) -> Judgement:
-        """Score the parts against the templates. If `anchored`, learned typing is left out."""
+        """Score the parts against the templates. If `anchored`, learned typing is left out.
+
+        Typing by several people is only as good as its worst share.
+        """
         templates = {
             label: profile.load_template(self.model, anchored=anchored)
             for label, profile in self.profiles.items()
         }
         kept = {label: part.kept(self.model) for label, part in self.parts.items()}
-        return self.model.judge(templates, kept, fmr)
+        shares = self.parts[None].typists(self.model) if None in self.parts else []
+        probes = [kept, *({None: share} for share in shares)]
+        judgements = (self.model.judge(templates, each, fmr) for each in probes)
+        return min(judgements, key=lambda judgement: judgement.score or 0.0)
 
     def decide(self, enrolled: Enrolled, fmr: float) -> Result:
         judgement = self.judge(fmr)
@@ -87,6 +94,7 @@ class Trial(NamedTuple):
         applies = (
             profile.count < _FEW_ENTRIES if label else profile.keystrokes < _LITTLE_KEYSTROKES,
             keystrokes < (_SHORT_ENTRY if label else _SHORT_TYPING),
+            bool(part.typists(self.model)),
             part.pace * _MUCH_FASTER < profile.pace,
             part.pace > profile.pace * _MUCH_FASTER,
         )
