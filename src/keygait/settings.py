@@ -3,10 +3,12 @@
 They come in groups, so that a mistake in the service's port does not stop the library.
 """
 
+import re
+import socket
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from keygait.errors import KeygaitError
@@ -77,6 +79,23 @@ class ServiceSettings(_Settings):
     decide_keys: _Keys = ()
     admin_keys: _Keys = ()
     metrics_keys: _Keys = ()
+
+
+def _root(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
+        raise ValueError("expected an address such as https://write.example.edu")
+    return url.rstrip("/") + "/"
+
+
+class CourseSettings(ServiceSettings):
+    """`url` is where people reach the course app, if that is not where it listens."""
+
+    url: Annotated[str, AfterValidator(_root)] | None = None
+
+    @property
+    def address(self) -> str:
+        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        return self.url or f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
 
 
 class ResearchSettings(_Settings):

@@ -10,6 +10,7 @@ import typer
 from keygait.cli import (
     audit,
     compare,
+    course,
     decisions,
     demo,
     evaluate,
@@ -44,6 +45,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in (
+    course,
     demo,
     review,
     decisions,
@@ -98,6 +100,7 @@ def main() -> None:
         package = (error.name or "").partition(".")[0]
         for extra, packages in _EXTRAS.items():
             if package in packages:
+                extra = "course" if extra == "serve" and sys.argv[1:2] == ["course"] else extra
                 _fail(
                     f"this needs keygait[{extra}]. "
                     f'In a clone of keygait, run: pip install ".[{extra}]"'

@@ -1,0 +1,1 @@
+from tests.course.school import lesson, school, url  # noqa: F401
