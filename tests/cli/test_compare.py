@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from keygait import metrics
+from keygait.research.reports.wording import conclusion
 from keygait.research.systems.registry import SYSTEMS
 from tests.browser import browser, page  # noqa: F401
 from tests.populations import typists, write_table
@@ -165,7 +166,11 @@ def test_the_report_is_sorted_and_names_the_best(compare):
         (TEMPO, "far"): "better",
         ("twin", "far"): "better",
     }
-    assert "Its lead over twin is not significant, allowing for the 3 pairs" in done.stdout
+    assert (report()["best"], report()["tied"]) == (None, [TEMPO, "twin"])
+    assert f"No system is best here: {TEMPO} and twin tie" in done.stdout
+    best = {"system": TEMPO, "significant": False, "not_shown_to_beat": ["twin"]}
+    close = conclusion(report() | {"best": best, "tied": []})
+    assert "Its lead over twin is not significant, allowing for the 3 pairs" in close
 
 
 def test_no_errors_in_ten_trials_is_not_a_rate_of_zero(compare):
@@ -267,5 +272,10 @@ def test_the_page_stands_alone_and_names_stay_text(compare, page):  # noqa: F811
     assert name in page.locator("tbody th").all_inner_texts()
     assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True, True]
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    clipped = "[...document.querySelectorAll('div')].some(d => d.scrollWidth > d.clientWidth)"
+    assert not page.evaluate(clipped)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 960})
+    assert not page.evaluate(clipped)
     assert "\n'=p5,'=p5," in Path("out/scores/glds-svm-test.csv").read_text()
     assert Path("out/figures/det-1.pdf").read_bytes().startswith(b"%PDF")

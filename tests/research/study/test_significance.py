@@ -3,8 +3,16 @@ import pytest
 from scipy import stats
 
 from benchmarks.false_differences import share_called_different
+from keygait.metrics import Interval
 from keygait.research.protocols.trials import make_trials
-from keygait.research.study.significance import Errors, Estimate, holm, people_needed
+from keygait.research.study.significance import (
+    Errors,
+    Estimate,
+    change_interval,
+    holm,
+    never_certain,
+    people_needed,
+)
 
 
 def test_pseudo_values_are_those_of_leaving_each_person_out_in_both_roles():
@@ -40,6 +48,17 @@ def test_unanimous_people_are_only_as_sure_as_their_number():
     assert Estimate.of(np.zeros(5), less=np.ones(5)).p_value == 1 / 16
     assert Estimate.of(np.ones(50), less=np.ones(50)).p_value == 1
     assert [people_needed(pairs) for pairs in (1, 3, 231)] == [6, 7, 14]
+
+
+@pytest.mark.parametrize("errors", [0, 1, 5, 10])
+def test_people_who_agree_by_chance_leave_the_exact_binomial_interval(errors):
+    widened = never_certain(Interval(*[errors / 10] * 3), 10)
+    assert widened[1:] == pytest.approx(stats.binomtest(errors, 10).proportion_ci())
+    assert never_certain(Interval(0.5, 0.1, 0.9), 1000) == (0.5, 0.1, 0.9)
+
+
+def test_a_difference_that_two_people_agree_on_may_be_none():
+    assert change_interval(Estimate.of(np.zeros(2), less=np.full(2, 0.4)), 20) == (-0.4, -0.55, 0)
 
 
 def test_holms_correction():

@@ -17,6 +17,7 @@ from keygait.research.study.significance import (
     LEVEL,
     Errors,
     Estimate,
+    change_interval,
     holm,
     never_certain,
     people_needed,
@@ -34,6 +35,8 @@ def summarise(results: Results) -> dict[str, Any]:
         rows = dict(sorted(rows.items(), key=lambda item: item[1].hter.mean()))
         systems = {name: row.figures() for name, row in rows.items()}
     pairs = compare_all(rows)
+    hters = {name: own["hter"]["value"] for name, own in systems.items()}
+    leaders = [name for name, hter in hters.items() if hter < min(hters.values()) + 1e-12]
     needed = people_needed(len(pairs))
     by_names = {(p["system"], p["baseline"]): p for p in (*pairs, *map(_reversed, pairs))}
     return {
@@ -52,7 +55,8 @@ def summarise(results: Results) -> dict[str, Any]:
             "genuine_trials": int(trials.genuine.sum()),
             "impostor_trials": int(trials.impostor.sum()),
         },
-        "best": _best(list(rows), pairs),
+        "best": _best(list(rows), pairs) if len(leaders) == 1 else None,
+        "tied": leaders if len(leaders) > 1 else [],
         "people_needed": needed,
         "verdicts_withheld": bool(pairs) and len(trials.people) < needed,
         "systems": systems,
@@ -92,8 +96,8 @@ class Row:
         rates = {
             "far": (Estimate.of(self.far).interval(), impostor),
             "frr": (Estimate.of(self.frr).interval(), genuine),
-            "hter": (Estimate.of(self.hter).interval(), 2 * genuine),
-            "eer": (metrics.Interval(*eer.tolist()), 2 * genuine),
+            "hter": (Estimate.of(self.hter).interval(), genuine, impostor),
+            "eer": (metrics.Interval(*eer.tolist()), genuine, impostor),
         }
         every = (*self.dev, *self.measured)
         return {
@@ -119,7 +123,7 @@ def compare_all(rows: Mapping[str, Row]) -> list[dict[str, Any]]:
         {
             "system": one,
             "baseline": other,
-            "hter": change.interval(lowest=-1.0)._asdict(),
+            "hter": change_interval(change, 2 * rows[one].measured[0].genuine.size)._asdict(),
             "confidence": metrics.hter_confidence(rows[one].decided[0], rows[other].decided[0]),
             "p_value": change.p_value,
             "corrected_p_value": chance,
@@ -148,9 +152,7 @@ def _figures(dev: Outcome, measured: Outcome) -> dict[str, float]:
     }
 
 
-def _best(ranked: Sequence[str], pairs: Sequence[dict[str, Any]]) -> dict[str, Any] | None:
-    if not ranked:
-        return None
+def _best(ranked: Sequence[str], pairs: Sequence[dict[str, Any]]) -> dict[str, Any]:
     rivals = [p["baseline"] for p in pairs[: len(ranked) - 1] if p["verdict"] != "better"]
     return {
         "system": ranked[0],

@@ -33,6 +33,10 @@ def conclusion(summary: Summary) -> str:
     """Which system is best, and whether its lead is significant."""
     if not summary["pairs"]:
         return ""
+    if tied := summary["tied"]:
+        hter = summary["systems"][tied[0]]["hter"]["value"]
+        names = f"{', '.join(tied[:-1])} and {tied[-1]}"
+        return f"No system is best here: {names} tie, with an HTER of {hter:.2%}."
     best, pairs = summary["best"], len(summary["pairs"])
     hter = summary["systems"][best["system"]]["hter"]["value"]
     if summary["verdicts_withheld"]:

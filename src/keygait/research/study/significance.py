@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import betaincinv, ndtr, stdtr, stdtrit
 
 from keygait.metrics import Interval
 from keygait.scoring.scorer import Floats
@@ -75,9 +75,28 @@ class Estimate(NamedTuple):
         return max(float(chance), least_p_value(self.people))
 
 
-def never_certain(rate: Interval, trials: int) -> Interval:
-    """Seeing no error in some trials does not show a rate of zero: the rule of three bounds it."""
-    return rate._replace(high=max(rate.high, min(3 / trials, 1.0)))
+def never_certain(rate: Interval, *trials: int) -> Interval:
+    """Widen an interval to what independent trials would give, as few people may agree by chance.
+
+    That is Clopper and Pearson's interval. An EER or HTER has two numbers of trials.
+    """
+    counts = np.array(trials)
+    errors = np.clip(rate.value, 0, 1) * counts
+    low = np.nan_to_num(betaincinv(errors, counts - errors + 1, LEVEL / 2), nan=0) * (errors > 0)
+    high = np.nan_to_num(betaincinv(errors + 1, counts - errors, 1 - LEVEL / 2), nan=1)
+    return rate._replace(
+        low=min(rate.low, float(low.mean())), high=max(rate.high, float(high.mean()))
+    )
+
+
+def change_interval(change: Estimate, trials: int) -> Interval:
+    """The interval of a difference, which holds zero whenever its test cannot rule zero out.
+
+    Systems that never disagreed in some trials still may: the rule of three bounds how often.
+    """
+    value, low, high = change.interval(lowest=-1.0)
+    ends = [low, high, value - 3 / trials, value + 3 / trials, *[0.0] * (change.p_value > LEVEL)]
+    return Interval(value, max(min(ends), -1.0), min(max(ends), 1.0))
 
 
 def least_p_value(people: int) -> float:
