@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 
-from keygait import Decision, Verifier, load_model, metrics
+from keygait import Decision, Sample, Verifier, load_model, metrics
 from keygait.model.model import BUNDLED
 from keygait.research.protocols.population import read_people
 from keygait.research.protocols.runner import run_trials
@@ -26,6 +26,20 @@ def test_a_verifier_tells_two_simulated_typists_apart(tmp_path):
             verifier.enrol("owner", typing(44, number))
         assert verifier.verify("owner", typing(44, 5)).decision == Decision.MATCH
         assert verifier.verify("owner", typing(56, 5)).decision == Decision.NO_MATCH
+
+
+def test_it_reads_the_whole_of_a_long_sample():
+    model, own, other = load_model("transformer"), typing(44, 5, 175), typing(56, 5, 175)
+    template = model.enrol([typing(44, number) for number in range(5)])
+    taken_over = Sample(
+        [*own.press[:50], *(other.press[50:] + own.press[50])],
+        [*own.release[:50], *(other.release[50:] + own.release[50])],
+        [*own.codes[:50], *other.codes[50:]],
+    )
+    assert [each.keystrokes for each in model.embed([own, own[:51]])] == [175, 51]
+    assert (
+        model.score(template, taken_over) < model.threshold(template) < model.score(template, own)
+    )
 
 
 def test_it_keeps_its_rates_on_a_corpus_that_it_never_saw(data):

@@ -15,6 +15,8 @@ RATES = (0.1, 0.01, 0.001, 0.0002)
 
 def measure(model):
     typists = [read_samples(files("keygait") / f"examples/typist-{n}-enrol.json") for n in (1, 2)]
+    # A network of fixed length is pinned on what it reads at once.
+    typists = [[sample[: model.bundle.manifest.length] for sample in own] for own in typists]
     first, second = typists
     enrolments = [first, first[:1], [sample[:15] for sample in second], list(map(no_keys, second))]
     probes = [first[-1], second[0], first[1][:20], no_keys(first[2]), no_holds(second[3])]

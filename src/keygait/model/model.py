@@ -23,6 +23,7 @@ from keygait.scoring.comparison import Comparison, Cosine, MeanDistance
 from keygait.scoring.embedder import Embedder, open_network
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.fixed_text import FixedTextScorer, FixedTextSettings
+from keygait.scoring.keys import Alphabet, KeySettings
 from keygait.scoring.rhythm import Cohort, RhythmScorer
 from keygait.scoring.scorer import Floats, Scorer
 from keygait.scoring.scripted import ScriptDetector
@@ -32,6 +33,8 @@ __all__ = ["BUNDLED", "Model", "Template", "UnsupportedRateError", "load_model"]
 
 BUNDLED = Path(__file__).parent / "bundled"
 _SHIPPED = {"bundled": BUNDLED, "transformer": BUNDLED.with_name("transformer")}
+# These shipped networks learned English keys alone, and their bundles do not say so.
+_ENGLISH_ONLY = {"ac6b7e2c473e9dd8", "b5af8b3fed3ce196", "1ba42a0800c691bf"}
 
 Template = Pooled | Parts
 """A person's free typing, or a template for each label where they have fixed texts."""
@@ -55,7 +58,7 @@ class Model(Scorer[Sample, Template]):
         )
         networks = {device: bundle.network_for(device) for device in DEVICES}
         self.raw = RhythmScorer(
-            Embedder(networks, manifest.features, manifest.length),
+            Embedder(networks, manifest.features, manifest.length, _alphabet(bundle)),
             self.comparison,
             {device: bundle.id_for(device) for device in DEVICES},
         )
@@ -221,6 +224,12 @@ def load_model(path: str | PathLike[str] | None = None) -> Model:
     if not (folder / "manifest.json").exists():
         folder = _SHIPPED.get(str(folder), folder)
     return Model(Bundle.read(folder))
+
+
+def _alphabet(bundle: Bundle) -> Alphabet | None:
+    if settings := bundle.document("keys", KeySettings):
+        return settings.alphabet
+    return "english" if bundle.manifest.model_id in _ENGLISH_ONLY else None
 
 
 def _list_of(kind: type[Item], name: str, items: Iterable[Item]) -> list[Item]:

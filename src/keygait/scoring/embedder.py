@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -12,6 +12,7 @@ from keygait.keystrokes import paper_features
 from keygait.keystrokes.features import intervals, keystroke_features, usable_holds
 from keygait.keystrokes.sample import Device, Sample
 from keygait.scoring.embedding import Embedding, pool
+from keygait.scoring.keys import Alphabet, is_text, without_keys
 from keygait.scoring.stored import Extent
 
 RHYTHM_FEATURES = "rhythm"
@@ -26,21 +27,35 @@ class BundleError(KeygaitError):
 
 
 class Embedder:
-    """A network on ONNX Runtime, with the features that it was trained on. Thread-safe."""
+    """A network on ONNX Runtime, with the features that it was trained on. Thread-safe.
 
-    def __init__(self, networks: Mapping[Device, bytes], features: str, length: int | None) -> None:
-        self._features, self._length = features, length
+    `length` is the most keystrokes that the network reads at once, if it has a limit. With an
+    `alphabet`, it reads a sample's keys only if they could be text in that alphabet.
+    """
+
+    def __init__(
+        self,
+        networks: Mapping[Device, bytes],
+        features: str,
+        length: int | None,
+        alphabet: Alphabet | None = None,
+    ) -> None:
+        self._features, self._length, self._alphabet = features, length, alphabet
         if self._features not in (paper_features.FEATURES if self._length else [RHYTHM_FEATURES]):
             raise BundleError(f"the bundle needs unknown features, {self._features!r}")
         sessions = {network: open_network(network) for network in set(networks.values())}
         self._sessions = {device: sessions[network] for device, network in networks.items()}
 
     def embed(self, samples: Sequence[Sample]) -> list[Embedding]:
+        if not all(map(len, samples)):
+            raise KeygaitError("a sample with no keystrokes cannot be scored")
+        if alphabet := self._alphabet:
+            samples = [s if is_text(s.codes, alphabet) else without_keys(s) for s in samples]
         embedded: dict[int, Embedding] = {}
         for places in self._batches(samples):
-            batch = [samples[place] for place in places]
-            long = not self._length and len(batch[0]) > _BATCH_KEYSTROKES
-            embeddings = [self._run_in_parts(*batch)] if long else self._run(batch)
+            batch = _at(samples, places)
+            long = len(batch[0]) > (self._length or _BATCH_KEYSTROKES)
+            embeddings = list(map(self._run_in_parts, batch)) if long else self._run(batch)
             embedded.update(zip(places, embeddings, strict=True))
         return [embedded[place] for place in range(len(samples))]
 
@@ -54,14 +69,19 @@ class Embedder:
             yield from (places[start : start + size] for start in range(0, len(places), size))
 
     def _run_in_parts(self, sample: Sample) -> Embedding:
-        """Keeps memory flat, however long the sample."""
-        parts = -(-len(sample) // _BATCH_KEYSTROKES)
-        edges = [len(sample) * part // parts for part in range(parts + 1)]
-        return pool([self._run([sample[start:end]])[0] for start, end in pairwise(edges)])
+        """Parts of one length that cover the sample, and overlap where they must."""
+        total = len(sample)
+        count = -(-total // (self._length or _BATCH_KEYSTROKES))
+        size = self._length or -(-total // count)
+        starts = [(total - size) * part // (count - 1) for part in range(count)]
+        parts = [sample[start : start + size] for start in starts]
+        whole = pool([each for at in self._batches(parts) for each in self._run(_at(parts, at))])
+        weights = whole.weights * (total / whole.keystrokes)
+        return replace(whole, weights=weights, extent=whole.extent._replace(keystrokes=total))
 
     def _run(self, batch: Sequence[Sample]) -> list[Embedding]:
         columns = zip(*map(intervals, batch), strict=True)
-        holds, gaps, codes = (np.array(column)[:, : self._length] for column in columns)
+        holds, gaps, codes = (np.array(column) for column in columns)
         session = self._sessions[batch[0].device]
         if self._length:
             features = paper_features.FEATURES[self._features]
@@ -79,6 +99,10 @@ class Embedder:
             Embedding(vectors[i], weights[i], Extent(count, no_keys[i], no_holds[i]), sample.device)
             for i, sample in enumerate(batch)
         ]
+
+
+def _at(samples: Sequence[Sample], places: list[int]) -> list[Sample]:
+    return [samples[place] for place in places]
 
 
 def open_network(network: bytes) -> onnxruntime.InferenceSession:

@@ -1,6 +1,5 @@
 """The scorer of fixed text: timings compared position by position, and the rhythm beside them."""
 
-import copy
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ from keygait.keystrokes.features import intervals, usable_holds
 from keygait.keystrokes.quality import MIN_FIXED_KEYSTROKES
 from keygait.keystrokes.sample import Device, Sample
 from keygait.scoring.embedding import Embedding, pool
+from keygait.scoring.keys import without_keys
 from keygait.scoring.scorer import Floats
 from keygait.scoring.stored import Document, Extent, Points, StoredScorer, check_format
 
@@ -99,7 +99,8 @@ class FixedTextScorer(StoredScorer[Entries, Entries]):
     min_keystrokes = MIN_FIXED_KEYSTROKES
 
     def keep(self, samples: Sequence[Sample]) -> list[Entries]:
-        keyless = [_without_keys(sample) for sample in samples]
+        # An embedding made with key codes says something about the text, which may be a secret.
+        keyless = [without_keys(sample) for sample in samples]
         return [
             Entries(_times(sample)[None, : self.settings.positions], rhythm)
             for sample, rhythm in zip(keyless, self.rhythm.keep(keyless), strict=True)
@@ -139,13 +140,6 @@ class FixedTextScorer(StoredScorer[Entries, Entries]):
 
     def usual_keystrokes(self, template: Entries) -> int:
         return template.length
-
-
-def _without_keys(sample: Sample) -> Sample:
-    """An embedding made with key codes says something about the text, which may be a secret."""
-    keyless = copy.copy(sample)
-    keyless.codes = np.zeros_like(sample.codes)
-    return keyless
 
 
 def _times(sample: Sample) -> Times:

@@ -47,10 +47,18 @@ def same(first, second):
 
 
 def test_loss_falls_and_history_is_saved(tmp_path):
-    history = fit(Sum(0.3, 0.2, 0.1), SCHEDULE, tmp_path)
+    task = Sum(0.3, 0.2, 0.1)
+    task.orthogonal = list
+    history = fit(task, SCHEDULE, tmp_path)
     assert [row["step"] for row in history] == [10, 20, 25]
-    assert history[-1]["loss"] < Sum()().item() / 3
+    assert history[-1]["loss"] < Sum()().item() / 4
     assert json.loads((tmp_path / "history.json").read_text()) == history
+
+
+def test_muon_reaches_the_same_loss_in_more_steps():
+    """Its steps are scaled to a matrix's size, and this one is tiny."""
+    history = fit(Sum(*[0.1] * 5), SCHEDULE.model_copy(update={"steps": 50}))
+    assert history[-1]["loss"] < Sum()().item() / 4
 
 
 @pytest.mark.parametrize(("keep", "kept"), [("best", 1), ("last", 2)])

@@ -17,10 +17,6 @@ _SLOTS = [
     [186, 187, 189, 191, 192, 219, 220, 221],
 ]
 _SLOT_COUNT = len(_SLOTS) + 1
-_ATTENTION_HEADS = 4
-_RANGES = 20
-# Later keystrokes share the encoding of this position.
-_LAST_POSITION = 100
 
 
 class Keys(nn.Module):
@@ -66,62 +62,17 @@ class Block(nn.Module):
         return tokens + change
 
 
-class RangeEncoding(nn.Module):
-    """The paper's encoding: learned vectors, mixed by Gaussians over a keystroke's position."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.vectors = nn.Parameter(torch.zeros(_RANGES, width))
-        self.means = nn.Parameter(torch.linspace(0, 1, _RANGES))
-        self.log_spreads = nn.Parameter(torch.full((_RANGES,), -2.7))
-
-    def forward(self, tokens: Tensor, members: Tensor | None) -> Tensor:
-        members = torch.ones_like(tokens[:, None, :, 0]) if members is None else members
-        positions = (members.cumsum(2) * members).sum(1) / _LAST_POSITION
-        offsets = (positions.clamp(max=1)[..., None] - self.means) / self.log_spreads.exp()
-        return tokens + (-offsets * offsets / 2 - self.log_spreads).softmax(2) @ self.vectors
-
-
-class Attention(nn.Module):
-    """Self-attention among the keystrokes of each sample."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(width, bias=False)
-        self.expand = nn.Linear(width, 3 * width, bias=False)
-        self.contract = nn.Linear(width, width, bias=False)
-
-    def forward(self, tokens: Tensor, members: Tensor | None) -> Tensor:
-        expanded = self.expand(self.norm(tokens)).float()
-        shape = (*expanded.shape[:2], 3 * _ATTENTION_HEADS, -1)
-        queries, keys, values = expanded.reshape(shape).transpose(1, 2).chunk(3, 1)
-        together = None if members is None else (members.mT @ members)[:, None] > 0
-        # On a CPU, the backward pass takes several times as long in bfloat16.
-        with torch.autocast(tokens.device.type, enabled=False):
-            mixed = nn.functional.scaled_dot_product_attention(queries, keys, values, together)
-        change: Tensor = self.contract(mixed.transpose(1, 2).flatten(2))
-        return tokens + change
-
-
 class RhythmNetwork(nn.Module):
     """Maps `keystroke_features` to each sample's vector and the weights of evidence behind it.
 
     Each of the `heads` weighs every keystroke, and turns the weighted mean into `head_size` of the
     vector's values. So a keystroke speaks only to the values that it knows about.
-
-    With `attention`, self-attention precedes each block.
     """
 
-    def __init__(
-        self,
-        width: int,
-        hidden: int,
-        blocks: int,
-        heads: int,
-        head_size: int,
-        attention: bool = False,
-        range_encoding: bool = False,
-    ) -> None:
+    # Training compiles this alone, and not the drawing of batches around it.
+    repeated = True
+
+    def __init__(self, width: int, hidden: int, blocks: int, heads: int, head_size: int) -> None:
         super().__init__()
         self.keys = Keys(width)
         self.timings = nn.Linear(TIMING_FEATURES, width, bias=False)
@@ -130,8 +81,6 @@ class RhythmNetwork(nn.Module):
         self.norm = nn.LayerNorm(width, bias=False)
         self.weights = nn.Linear(width, heads)
         self.values = nn.Linear(width, heads * head_size)
-        self.ranges = RangeEncoding(width) if range_encoding else None
-        self.attention = nn.ModuleList(Attention(width) for _ in range(blocks * attention))
 
     def forward(
         self, timings: Tensor, keys: Tensor, members: Tensor | None = None
@@ -143,11 +92,7 @@ class RhythmNetwork(nn.Module):
         """
         tokens = self.timings(timings)
         tokens = tokens + self.keys(keys, tokens.dtype)
-        if self.ranges is not None:
-            tokens = self.ranges(tokens, members)
-        for place, block in enumerate(self.blocks):
-            if self.attention:
-                tokens = self.attention[place](tokens, members)
+        for block in self.blocks:
             tokens = block(tokens, members)
         tokens = self.norm(tokens)
         weights = self.weights(tokens).sigmoid()

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from keygait.keystrokes.sample import Sample
 from keygait.research.protocols.trials import Population
+from keygait.scoring.keys import without_keys as without_keys
 
 Recording = Callable[[Sample], Sample]
 
@@ -14,11 +13,6 @@ _FIREFOX_TICK_MS = 1000 / 60
 
 def as_recorded(sample: Sample) -> Sample:
     return sample
-
-
-def without_keys(sample: Sample) -> Sample:
-    unknown = np.zeros_like(sample.codes)
-    return Sample.from_arrays(sample.press, sample.release, unknown, sample.device)
 
 
 def without_releases(sample: Sample) -> Sample:

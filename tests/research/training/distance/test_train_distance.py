@@ -65,7 +65,7 @@ def small_task(name, loss):
 @pytest.mark.parametrize("recipe", ["paper", "tuned"])
 def test_a_bundle_scores_as_its_network_does(name, recipe):
     network = committed(f"{recipe}-{name}").network.model_copy(update={"length": 10, "layers": 1})
-    samples = [typing(0, n, 4 * n + 2) for n in range(4)] + [Sample(press_ms=[0])]
+    samples = [typing(0, n, 3 * n + 1) for n in range(4)] + [Sample(press_ms=[0])]
     features = network_inputs(network, samples)
     module = build_network(network, features.repeat(50, 1, 1))
     model = Model(to_bundle(network, module, card=""))
@@ -90,7 +90,7 @@ def test_the_paper_ends_in_a_softmax_of_64():
 def test_every_loss_falls(loss):
     schedule = Schedule(steps=32, validate_every=8, learning_rate=0.01)
     first, *_, last = loop.fit(small_task("cnn-rnn", loss), schedule)
-    assert last["loss"] < 0.9 * first["loss"]
+    assert last["loss"] < 0.85 * first["loss"]
 
 
 @pytest.mark.parametrize("name", NETWORKS)

@@ -5,7 +5,15 @@ import torch
 from keygait import KeygaitError, Sample
 from keygait.research.training.rhythm.augment import augment
 from keygait.research.training.rhythm.crops import Crops
-from keygait.research.training.rhythm.rhythm_recipe import SHORTEST_CROP, Augment, Batch, Habits
+from keygait.research.training.rhythm.rhythm_recipe import (
+    SHORTEST_CROP,
+    Augment,
+    Batch,
+    Habits,
+    Sites,
+)
+from keygait.research.training.rhythm.sites import at_sites, site_numbers
+from tests.typists import typing as simulated
 
 # A gap gives a keystroke's place, and its key the person.
 PEOPLE = {
@@ -29,33 +37,33 @@ def test_crops_are_runs_of_distinct_people_and_fill_each_visit():
     assert (typing.gaps.diff().nan_to_num(1) == 1).all()
 
 
-def test_far_ends_come_from_the_first_and_last_thirds():
-    early, late = draw(far_ends=1.0)[0].gaps.unbind(1)
-    assert early.nan_to_num(0).max() < 350 < 550 < late.nan_to_num(900).min()
+def test_each_change_is_shared_by_one_site_and_spares_the_other_people():
+    people = {str(person): [simulated(person, 0, 400)] for person in range(10)}
+    torch.manual_seed(0)
+    typing, _ = Crops(people, Batch(people=10, keystrokes=150))()
+    only_layouts = dict.fromkeys(("merged_keys", "scale", "made_up", "jitter", "lost"), 1e-9)
+    sites = Sites(count=2, people=3, combined=0.0, **only_layouts)
+    numbers = site_numbers(10, sites, torch.device("cpu"))
+    assert numbers.tolist() == [0, 0, 0, 0, 1, 1, 1, 2, 2, 2]
+    changed = at_sites(typing, sites)
+    layouts = []
+    for site in range(3):
+        before, after = (
+            each.codes[numbers == site].flatten().tolist() for each in (typing, changed)
+        )
+        layouts.append(set(zip(before, after, strict=True)))
+        assert len(layouts[-1]) == len(set(before))
+    assert all(old == new for old, new in layouts[0])
+    assert layouts[1] - layouts[0]
+    assert layouts[2] - layouts[1] - layouts[0]
 
 
-def test_closeness_draws_people_of_like_speed():
-    gaps = {str(place): 100 * 1.1**place for place in range(40)}
-    people = {name: [Sample(np.arange(200) * gap)] for name, gap in gaps.items()}
-
-    def spread(closeness):
-        torch.manual_seed(0)
-        typing, _ = Crops(people, Batch(people=6, keystrokes=60, closeness=closeness))()
-        return typing.gaps.nanmean((1, 2)).log().std()
-
-    assert spread(50.0) < 0.25 < 0.5 < spread(0.0)
-
-
-def test_fluent_crops_avoid_corrections():
-    keys = [8 if place % 200 < 60 else 65 for place in range(2000)]
-    people = {str(name): [Sample(np.arange(2000) * 150, keys=keys)] for name in range(30)}
-
-    def corrections(fluent):
-        torch.manual_seed(0)
-        typing, _ = Crops(people, Batch(people=30, keystrokes=60, fluent=fluent))()
-        return (typing.codes == 8).float().mean()
-
-    assert corrections(1.0) < 0.1 < 0.2 < corrections(0.0)
+def test_no_change_of_a_site_moves_the_start_of_a_crop_or_turns_time_back():
+    typing = draw()[0]
+    for _ in range(100):
+        changed = at_sites(typing, Sites(count=1, people=4, combined=0.5))
+        assert torch.equal(changed.gaps.isnan(), typing.gaps.isnan())
+        assert changed.gaps.nan_to_num(0).min() >= 0
 
 
 def test_too_few_people_are_refused():

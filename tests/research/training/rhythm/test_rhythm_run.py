@@ -76,8 +76,22 @@ def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkey
     assert (ran.returncode, "content of the data" in ran.stderr) == (2, True)
 
 
-def test_the_bundled_recipe_makes_a_bundle_that_decides_fixed_text(
-    cli, tables, tmp_path, monkeypatch
+@pytest.mark.parametrize(
+    ("recipe", "changes", "start"),
+    [
+        (
+            "bundled-second",
+            [
+                "fixed_text.network={width=16, hidden=16}",
+                "fixed_text.schedule={steps=25, learning_rate=0.02}",
+            ],
+            "ac6b7e2c473e9dd8",
+        ),
+        ("bundled", ["sites={count=1, people=2}", "schedule.compile=false"], "b5af8b3fed3ce196"),
+    ],
+)
+def test_the_bundled_recipes_make_bundles_that_decide_fixed_text(
+    cli, tables, tmp_path, monkeypatch, recipe, changes, start
 ):
     monkeypatch.chdir(ROOT)
     monkeypatch.setattr(thresholds, "_trials", lambda: [(5, *[(50, as_recorded)] * 2)])
@@ -86,12 +100,10 @@ def test_the_bundled_recipe_makes_a_bundle_that_decides_fixed_text(
     monkeypatch.setattr(fixed_task, "_PEOPLE", 6)
     shrunk = [
         *(f"data.{name}={path}" for name, path in tables.items()),
-        *("schedule.steps=1", "batch.people=4", "fixed_text.network={width=16, hidden=16}"),
-        "calibrate.review=false",
-        "fixed_text.schedule={steps=25, learning_rate=0.02}",
+        *("schedule.steps=1", "batch.people=4", "calibrate.review=false", *changes),
     ]
     ran = cli(
-        "train", "recipes/bundled.toml", "--out", tmp_path / "m", *(f"--set={s}" for s in shrunk)
+        "train", f"recipes/{recipe}.toml", "--out", tmp_path / "m", *(f"--set={s}" for s in shrunk)
     )
     assert ran.returncode == 0, ran.stderr
 
@@ -100,7 +112,7 @@ def test_the_bundled_recipe_makes_a_bundle_that_decides_fixed_text(
     figures = Scored.of(model, entry_trials(entries, 3)).figures()
     assert figures.global_eer.value < 0.1
     assert figures.rates[0].fmr.value < 0.05
-    assert "from model ac6b7e2c473e9dd8" in model.bundle.card
+    assert f"from model {start}" in model.bundle.card
 
 
 def test_training_people_cannot_calibrate(train, tables, tmp_path):

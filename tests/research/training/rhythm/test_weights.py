@@ -31,7 +31,7 @@ def features_of(*samples):
 @torch.no_grad()
 def test_a_grown_network_begins_with_the_scores_of_its_start():
     start, features = RhythmNetwork(8, 8, 1, 4, 2), features_of(typing(1, 0))
-    larger = grown(start, RhythmNetwork(8, 12, 2, 4, 2, attention=True, range_encoding=True))
+    larger = grown(start, RhythmNetwork(8, 12, 2, 4, 2))
     torch.testing.assert_close(larger(*features), start(*features))
 
 
@@ -44,8 +44,8 @@ def test_a_start_that_does_not_fit_is_refused(shape):
 
 
 @torch.no_grad()
-def test_attention_keeps_samples_apart_and_survives_export():
-    network = RhythmNetwork(8, 8, 2, 4, 2, attention=True, range_encoding=True)
+def test_a_network_keeps_samples_apart_and_survives_export():
+    network = RhythmNetwork(8, 8, 2, 4, 2)
     for weight in network.parameters():
         weight.add_(0.1 * torch.randn_like(weight))
     samples = [typing(1, 0, 12), typing(2, 0, 30)]

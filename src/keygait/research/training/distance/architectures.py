@@ -70,7 +70,7 @@ def to_bundle(network: Network, module: nn.Module, card: str) -> Bundle:
 
 def _computes_alike(bundle: Bundle, module: nn.Module, network: Network) -> bool:
     model = Model(bundle)
-    samples = [_typing(network.length + extra) for extra in (0, 1, 2)]
+    samples = [_typing(network.length, seed) for seed in range(3)]
     with torch.no_grad():
         expected = module(network_inputs(network, samples)).numpy()
     try:
@@ -80,8 +80,8 @@ def _computes_alike(bundle: Bundle, module: nn.Module, network: Network) -> bool
     return exported.shape == expected.shape and np.allclose(exported, expected, 1e-2, 1e-3)
 
 
-def _typing(keystrokes: int) -> Sample:
-    random = np.random.default_rng(keystrokes)
+def _typing(keystrokes: int, seed: int = 0) -> Sample:
+    random = np.random.default_rng(seed)
     press = random.uniform(50, 400, keystrokes).cumsum()
     holds, keys = random.uniform(50, 150, keystrokes), random.integers(65, 91, keystrokes)
     return Sample(press, press + holds, keys)

@@ -36,7 +36,7 @@ def write_card(
     return f"""\
 # {network.title}
 
-It reads a sample's first {network.length} keystrokes. Its raw score is \
+It reads a sample in parts of {network.length} keystrokes. Its raw score is \
 {_SCORES[network.comparison]}. A score is a risk signal, never a sole authentication factor.
 
 ## Training

@@ -15,9 +15,9 @@ _CARD = """\
 # transformer-released, imported
 
 Imported by `keygait import-checkpoint` from a checkpoint of the network in "Mobile Keystroke \
-Biometrics Using Transformers" (Stragapede and others). It reads a sample's first 50 keystrokes. \
-A score is the negated mean distance to the enrolment embeddings. It has no thresholds until \
-`keygait calibrate` gives it some.
+Biometrics Using Transformers" (Stragapede and others). It reads a sample in parts of 50 \
+keystrokes. A score is the negated mean distance to the enrolment embeddings. It has no \
+thresholds until `keygait calibrate` gives it some.
 
 ## Training
 The authors' own checkpoint is under the MIT licence (© 2024 giuseppe-stragapede). It learned from \
@@ -51,8 +51,8 @@ def import_own_checkpoint(checkpoint: Path, out: Path, network: Network) -> None
         raise KeygaitError(f"{checkpoint} is no state dict of {network.name}: {causes}") from None
     card = (
         f"# {network.title}, imported\n\nImported by `keygait import-checkpoint` from "
-        f"`{checkpoint.name}`. Its training data and licence are not stated. It reads a sample's "
-        f"first {network.length} keystrokes, and has no thresholds until `keygait calibrate` gives "
-        "it some.\n"
+        f"`{checkpoint.name}`. Its training data and licence are not stated. It reads a sample in "
+        f"parts of {network.length} keystrokes, and has no thresholds until `keygait calibrate` "
+        "gives it some.\n"
     )
     to_bundle(network, Pipeline(module, network.output or "linear"), card).write(out)

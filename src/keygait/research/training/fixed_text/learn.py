@@ -27,14 +27,12 @@ class FixedText(Section):
     schedule: Schedule
 
 
-def learn_fixed_text(
-    recipe: FixedText, train: Repeats, dev: Repeats, folder: Path | None
-) -> FixedTextNetwork:
-    """Checkpoints go in `folder`."""
+def learn_fixed_text(recipe: FixedText, train: Repeats, dev: Repeats, folder: Path | None) -> bytes:
+    """The trained network as ONNX. Checkpoints go in `folder`."""
     torch.manual_seed(recipe.schedule.seed)
     network = FixedTextNetwork(**dict(recipe.network))
     fit(FixedTextTask(network, train, dev), recipe.schedule, folder, recipe)
-    return network
+    return to_onnx(network)
 
 
 def to_onnx(network: FixedTextNetwork) -> bytes:

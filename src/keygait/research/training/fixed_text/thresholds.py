@@ -13,8 +13,7 @@ from keygait.calibration.logistic import fit_logistic
 from keygait.calibration.trials import Group
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.research.networks.fixed_text import LONGEST_TEXT, FixedTextNetwork
-from keygait.research.training.fixed_text.learn import to_onnx
+from keygait.research.networks.fixed_text import LONGEST_TEXT
 from keygait.research.training.fixed_text.practice import as_logins
 from keygait.research.training.fixed_text.repeats import Repeats, Times, TooFewRepeatsError
 from keygait.scoring.embedder import open_network
@@ -29,7 +28,7 @@ _SPANS = Lengths(usual=12, template=(8, 320), probe=(8, LONGEST_TEXT))
 
 def with_fixed_text(
     model: Model,
-    network: FixedTextNetwork,
+    network: bytes,
     own_keyboards: Repeats,
     shared_keyboard: Repeats | None,
     share: float,
@@ -39,8 +38,8 @@ def with_fixed_text(
     A `share` of the impostors come from `shared_keyboard`. Half of the others have their holds
     moved towards the owner's, as one keyboard would move them.
     """
-    bundle = replace(model.bundle, fixed_text_network=(exported := to_onnx(network)))
-    scorer = FixedTextScorer(open_network(exported), FixedTextSettings(), model.raw)
+    bundle = replace(model.bundle, fixed_text_network=network)
+    scorer = FixedTextScorer(open_network(network), FixedTextSettings(), model.raw)
     random = np.random.default_rng(0)
     settings = []
     for case in _cases():

@@ -4,26 +4,27 @@ import torch
 from torch import Tensor
 
 from keygait.keystrokes.features import SHIFT
-from keygait.research.training.rhythm.crops import Typing
-from keygait.research.training.rhythm.rhythm_recipe import Augment, Habits
+from keygait.research.training.rhythm.crops import Typing, press_times, timed
+from keygait.research.training.rhythm.rhythm_recipe import Augment, Habits, Sites
+from keygait.research.training.rhythm.sites import at_sites
 
 _CODES = 256
+_NO_SITES = Sites()
 _TICKS_MS = (4.0, 1000 / 60)
-_LONGEST_GAP_MS = 10_000
 # How often a person's two visits are recorded differently, as after a change of browser.
 _MIXED = 0.15
 # A digit, a bracket and a key of a national layout: one code for each kind that essays lack.
 _RARE_CODES = (49, 219, 226)
 
 
-def augment(typing: Typing, settings: Augment) -> Typing:
+def augment(typing: Typing, settings: Augment, sites: Sites = _NO_SITES) -> Typing:
     """Change typing [person, visit, keystroke]."""
     typing = _slow_down(typing, settings.slow)
     typing = _change_habits(typing, settings.person, visits=1)
     typing = _change_habits(typing, settings.visit, visits=2)
     if settings.rare_keys:
         typing = _relabel(typing, settings.rare_keys)
-    typing = _hide(typing, settings)
+    typing = at_sites(_hide(typing, settings), sites)
     return _record(typing, settings)
 
 
@@ -78,8 +79,7 @@ def _hide(typing: Typing, settings: Augment) -> Typing:
 
 
 def _record(typing: Typing, settings: Augment) -> Typing:
-    holds, gaps, codes = typing
-    press = gaps.nan_to_num(1000).clamp(max=_LONGEST_GAP_MS).cumsum(2)
+    gaps, press = typing.gaps, press_times(typing)
     tick = _TICKS_MS[0] + (_TICKS_MS[1] - _TICKS_MS[0]) * (1.3 * _uniform(gaps, 2)).clamp(max=1)
     coarse = _uniform(gaps, 2) < settings.coarse_clock
 
@@ -87,8 +87,7 @@ def _record(typing: Typing, settings: Augment) -> Typing:
         times = times + settings.noise_ms * torch.randn_like(times)
         return ((times / tick).floor() * tick).where(coarse, times)
 
-    press, release = read(press), read(press + holds)
-    return Typing(release - press, gaps.where(gaps.isnan(), press - press.roll(1, 2)), codes)
+    return timed(typing, read(press), read(press + typing.holds))
 
 
 def _uniform(like: Tensor, visits: int) -> Tensor:

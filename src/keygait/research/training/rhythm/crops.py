@@ -13,9 +13,8 @@ from keygait.keystrokes.sample import Sample
 from keygait.research.protocols.trials import Population
 from keygait.research.training.rhythm.rhythm_recipe import SHORTEST_CROP, Batch
 
-_BACKSPACE = 8
-_PAUSE_MS = 1000
-_CANDIDATES = 4
+_BETWEEN_CROPS_MS = 1000
+_LONGEST_GAP_MS = 10_000
 
 
 class Typing(NamedTuple):
@@ -32,6 +31,17 @@ def join(samples: Sequence[Sample]) -> Typing:
     return Typing(*(torch.from_numpy(np.concatenate(column)) for column in columns))
 
 
+def press_times(typing: Typing) -> Tensor:
+    """The presses of typing [person, visit, keystroke] on one clock for each visit."""
+    return typing.gaps.nan_to_num(_BETWEEN_CROPS_MS).clamp(max=_LONGEST_GAP_MS).cumsum(2)
+
+
+def timed(typing: Typing, press: Tensor, release: Tensor) -> Typing:
+    """The same crops with other times."""
+    gaps = typing.gaps.where(typing.gaps.isnan(), press - press.roll(1, 2))
+    return Typing(release - press, gaps, typing.codes)
+
+
 class Crops(nn.Module):
     """Draws two visits for each of some people, from two halves of what each has typed."""
 
@@ -40,8 +50,6 @@ class Crops(nn.Module):
     codes: Tensor
     starts: Tensor
     lengths: Tensor
-    stumbles: Tensor
-    styles: Tensor
 
     def __init__(self, people: Population[Sample], batch: Batch) -> None:
         super().__init__()
@@ -55,23 +63,19 @@ class Crops(nn.Module):
             )
         holds, gaps, codes = map(torch.cat, zip(*typed, strict=True))
         lengths = torch.tensor([len(own.codes) for own in typed])
-        medians = torch.tensor([[own.holds.nanmedian(), own.gaps.nanmedian()] for own in typed])
-        styles = medians.nan_to_num(1).clamp(min=1).log()
         buffers = {
             "holds": holds,
             "gaps": gaps,
             "codes": codes.to(torch.uint8),
             "starts": lengths.cumsum(0) - lengths,
             "lengths": lengths,
-            "stumbles": ((gaps > _PAUSE_MS) | (codes == _BACKSPACE)).cumsum(0, dtype=torch.int32),
-            "styles": styles / (styles.std(0) + 1e-6),
         }
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor, persistent=False)
 
     def forward(self) -> tuple[Typing, Tensor]:
         """Typing [person, visit, keystroke] and its members [person, visit, crop, keystroke]."""
-        people = self._people()
+        people = self._uniform(len(self.starts)).topk(self.batch.people).indices
         ends = self._ends()
         begins = nn.functional.pad(ends[..., :-1], (1, 0))
         places = torch.arange(self.batch.keystrokes, device=ends.device)
@@ -82,13 +86,6 @@ class Crops(nn.Module):
         gaps = self.gaps[rows].masked_fill(opens, torch.nan)
         return Typing(self.holds[rows], gaps, self.codes[rows].long()), members.float()
 
-    def _people(self) -> Tensor:
-        """Distinct people; with `closeness`, likelier the nearer to one person's speed and hold."""
-        anchor = self.styles[(self._uniform(1) * len(self.styles)).long() % len(self.styles)]
-        nearness = -self.batch.closeness * (self.styles - anchor).norm(dim=1)
-        gumbel = -(-self._uniform(len(self.styles)).log()).log()
-        return torch.topk(nearness + gumbel, self.batch.people).indices
-
     def _ends(self) -> Tensor:
         batch, device = self.batch, self.gaps.device
         shares = (torch.randn(batch.people, 2, batch.crops, device=device) * batch.unevenness).exp()
@@ -98,18 +95,11 @@ class Crops(nn.Module):
 
     def _firsts(self, people: Tensor, lengths: Tensor) -> Tensor:
         """The row at which each crop [person, visit, crop] begins."""
-        count, batch = len(people), self.batch
-        within = self._uniform(count, 2, batch.crops, _CANDIDATES)
-        visit = torch.arange(2, device=people.device)[:, None, None]
-        far = self._uniform(count, 1, 1, 1) < batch.far_ends
-        halves = (self._uniform(count, 1, 1, 1) + (visit + within) / 2) % 1
-        where = torch.where(far, (2 * visit + within) / 3, halves)
-        room = (self.lengths[people, None, None] - lengths)[..., None]
-        firsts = self.starts[people, None, None, None] + (where * room).long()
-        # Copied or familiar text has fewer pauses and corrections than an essay.
-        stumbles = self.stumbles[firsts + lengths[..., None] - 1] - self.stumbles[firsts]
-        fluent = self._uniform(count, 2, 1, 1) < batch.fluent
-        return firsts.gather(3, stumbles.argmin(3, keepdim=True) * fluent)[..., 0]
+        within = self._uniform(*lengths.shape)
+        visit = torch.arange(2, device=people.device)[:, None]
+        where = (self._uniform(len(people), 1, 1) + (visit + within) / 2) % 1
+        room = self.lengths[people, None, None] - lengths
+        return self.starts[people, None, None] + (where * room).long()
 
     def _uniform(self, *shape: int) -> Tensor:
         return torch.rand(shape, device=self.gaps.device)

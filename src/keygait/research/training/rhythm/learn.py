@@ -28,11 +28,14 @@ def learn(
         changes = {**dict(learning.teacher), "teacher": None, "start": None}
         lessons = learning.model_copy(update=changes)
         teacher = learn(lessons, people, validation, folder and folder / "teacher")
-        teacher.to(training_device())
     torch.manual_seed(learning.schedule.seed)
     network = network or RhythmNetwork(**dict(learning.network))
     if learning.start is not None:
-        network = grown(from_onnx(Bundle.read(learning.start).network), network)
-    task = RhythmTask(network, learning, people, validation, teacher)
+        start = from_onnx(Bundle.read(learning.start).network)
+        network = grown(start, network)
+        teacher = teacher or (start if learning.loss.distil else None)
+    task = RhythmTask(
+        network, learning, people, validation, teacher and teacher.to(training_device())
+    )
     fit(task, learning.schedule, folder, learning)
     return network

@@ -9,11 +9,13 @@ from keygait.calibration.fusion import Fusion
 from keygait.research.recipe_files import Section, TablePath, expand
 from keygait.research.training.fixed_text.learn import FixedText
 from keygait.research.training.schedule import Schedule
+from keygait.scoring.keys import Alphabet
 
 SHORTEST_CROP = 8
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(ge=0)]
+Weight = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
 BundlePath = Annotated[Path, Field(strict=False), AfterValidator(expand)]
 
@@ -33,14 +35,6 @@ class Network(Section):
     blocks: Count = 2
     heads: Count = 64
     head_size: Count = 4
-    attention: bool = False
-    range_encoding: bool = False
-
-    @model_validator(mode="after")
-    def _heads_fit(self) -> Self:
-        if self.attention and self.width % 4:
-            raise ValueError("attention has four heads, so width must be a multiple of 4")
-        return self
 
 
 class Batch(Section):
@@ -50,9 +44,6 @@ class Batch(Section):
     keystrokes: Count = 150
     crops: Count = 3
     unevenness: Spread = 0.7
-    far_ends: Share = 0.0
-    fluent: Share = 0.0
-    closeness: Spread = 0.0
 
     @model_validator(mode="after")
     def _crops_fit(self) -> Self:
@@ -87,16 +78,35 @@ class Augment(Section):
     no_holds: Share = 0.05
 
 
+class Sites(Section):
+    """`count` groups of `people` in each batch share a change to how their typing is recorded.
+
+    The changes are drawn by their weights. A share of the sites have two of them `combined`.
+    """
+
+    count: Annotated[int, Field(ge=0)] = 0
+    people: Annotated[int, Field(ge=2)] = 12
+    layout: Weight = 3.5
+    merged_keys: Weight = 1.0
+    scale: Weight = 0.8
+    made_up: Weight = 2.5
+    jitter: Weight = 2.5
+    lost: Weight = 0.8
+    combined: Share = 0.15
+
+
 class Loss(Section):
     """`rivals` is how many impostors each genuine trial must beat under the common threshold.
 
     `scale` turns cosines into logits. A trial's loss grows only as a logarithm beyond `tolerance`.
+    `caution` is added to the logits of the impostors at changed sites.
     """
 
     scale: Annotated[float, Field(gt=0)] = 24.0
     softmax: Spread = 1.0
     rivals: Annotated[float, Field(gt=0)] = 100.0
     tolerance: Annotated[float, Field(gt=0)] = 1000.0
+    caution: Spread = 0.0
     distil: Spread = 0.0
 
 
@@ -120,18 +130,35 @@ class CalibrateAll(Calibrate):
 
 
 class Learning(Section):
-    """All that decides the weights. `start` is a bundle whose network is trained further."""
+    """All that decides the weights.
+
+    `start` is a bundle whose network is trained further. Without a `teacher`, it is also the
+    network that `loss.distil` follows.
+    """
 
     start: BundlePath | None = None
     network: Network = Network()
     batch: Batch = Batch()
     augment: Augment = Augment()
+    sites: Sites = Sites()
     loss: Loss = Loss()
     schedule: Schedule
     teacher: Teacher | None = None
 
+    @model_validator(mode="after")
+    def _sites_fit(self) -> Self:
+        if self.batch.people - self.sites.count * self.sites.people < 2:
+            raise ValueError("batch.people must leave two people outside the sites")
+        return self
+
 
 class Recipe(Learning):
+    """Without a `fixed_text` table, the bundle takes the fixed-text network of `start`, if any.
+
+    With an `alphabet`, the bundle leaves out keys that could not be text in it.
+    """
+
+    alphabet: Alphabet | None = None
     data: Data
     fixed_text: FixedText | None = None
     calibrate: CalibrateAll = CalibrateAll()

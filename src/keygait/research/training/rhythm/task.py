@@ -18,6 +18,7 @@ from keygait.research.training.loop import Task
 from keygait.research.training.rhythm.augment import augment
 from keygait.research.training.rhythm.crops import Crops, Typing, join
 from keygait.research.training.rhythm.rhythm_recipe import Learning
+from keygait.research.training.rhythm.sites import site_numbers
 
 _TEMPLATE_CROPS_KEPT = 0.85
 
@@ -41,29 +42,30 @@ class RhythmTask(Task):
         # In a tuple, a teacher stays out of checkpoints, optimisers and training mode.
         self._teachers = () if teacher is None else (teacher.eval().requires_grad_(False),)
         self._start = [weight.clone() for weight in network.state_dict().values()]
-        self.scale_and_offset = nn.Sequential(nn.Linear(3, 16), nn.Tanh(), nn.Linear(16, 2))
+        self.scale_and_offset = nn.Linear(3, 2, bias=False)
+        nn.init.zeros_(self.scale_and_offset.weight)
 
     def forward(self) -> Tensor:
         typing, members = self.crops()
-        typing = augment(typing, self.learning.augment)
+        typing = augment(typing, self.learning.augment, self.learning.sites)
         # A template has its first crop and most of the others, so enrolments vary in size.
         enrols = torch.rand_like(members[..., :1]) < _TEMPLATE_CROPS_KEPT
         enrols = enrols | (members[..., :1] > 0)
         scores = _score(self.network, typing, members, enrols)
         with torch.autocast(scores.device.type, enabled=False):
             loss = self._verification_loss(self._logits(scores, typing, members))
+        sites, crops = self.learning.sites, self.learning.batch.crops
+        plain = len(members) - sites.count * sites.people
         for teacher in self._teachers:
-            taught = _score(teacher, typing, members, enrols)
-            # High scores are where decisions are made.
-            weights = (3 * torch.maximum(taught, scores.detach())).exp()
-            error = (weights * (scores - taught) ** 2).sum() / weights.sum() / taught.var()
+            unchanged = Typing(*(part[:plain] for part in typing))
+            taught = _score(teacher, unchanged, members[:plain], enrols[:plain])
+            error = _disagreement(scores[:, : plain * crops, :plain], taught)
             loss = loss + self.learning.loss.distil * error
         return loss
 
     def orthogonal(self) -> list[Tensor]:
         network = self.network
-        layers = [*network.blocks.modules(), *network.attention.modules()]
-        layers += [network.values, network.weights]
+        layers = [*network.blocks.modules(), network.values, network.weights]
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
 
     def data(self) -> list[Tensor]:
@@ -87,7 +89,7 @@ class RhythmTask(Task):
         scale, offset = self.scale_and_offset(extents).flatten(1, 2)[..., None].unbind(2)
         # Left free, the scale grows until all cosines lie too near 1 for bfloat16 to part them.
         scale = self.learning.loss.scale * (scale - scale.mean()).exp()
-        logits: Tensor = scale * scores + 4 * offset
+        logits: Tensor = scale * scores + 16 * offset
         return logits
 
     def _verification_loss(self, logits: Tensor) -> Tensor:
@@ -95,13 +97,27 @@ class RhythmTask(Task):
         owners = torch.arange(logits.shape[1], device=logits.device) // self.learning.batch.crops
         is_genuine = owners[:, None] == torch.arange(people, device=logits.device)
         genuine = (logits * is_genuine).sum(2)
-        impostors = logits.masked_fill(is_genuine, -1e4).logsumexp(2)
+        sites = site_numbers(people, self.learning.sites, logits.device)
+        meet = (sites[owners, None] == sites) & ~is_genuine
+        # A threshold is set on unchanged typing, and must hold at the other sites too.
+        cautious = logits + settings.caution * (sites > 0)
+        impostors = cautious.masked_fill(~meet, -1e4).logsumexp(2)
         # Setting every genuine score against all the batch's impostors teaches one threshold.
-        typical = impostors.logsumexp((0, 1)) - math.log(impostors.numel() * (people - 1))
+        typical = (impostors - meet.sum(1).log()).logsumexp((0, 1)) - math.log(impostors.numel())
         common = nn.functional.softplus(typical + math.log(settings.rivals) - genuine)
         losses = common + settings.softmax * nn.functional.softplus(impostors - genuine)
         # Some essays change typist midway, and no network should learn from those.
         return (losses / settings.tolerance).log1p().mean() * settings.tolerance
+
+
+def _disagreement(scores: Tensor, taught: Tensor) -> Tensor:
+    """One less the squared correlation, since calibration will undo any scale and offset."""
+    # High scores are where decisions are made.
+    weights = (3 * taught).exp()
+    weights = weights / weights.sum()
+    own, other = (each - (weights * each).sum() for each in (scores, taught))
+    spreads = (weights * own * own).sum() * (weights * other * other).sum()
+    return 1 - (weights * own * other).sum() ** 2 / spreads
 
 
 def _score(network: RhythmNetwork, typing: Typing, members: Tensor, enrols: Tensor) -> Tensor:

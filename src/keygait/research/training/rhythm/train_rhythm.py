@@ -24,6 +24,7 @@ from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
 from keygait.research.training.rhythm.weights import to_onnx
 from keygait.scoring.embedder import RHYTHM_FEATURES
+from keygait.scoring.keys import KeySettings
 
 
 def train(fields: Mapping[str, Any], out: Path) -> None:
@@ -35,21 +36,22 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
     learning = Learning(**{name: getattr(recipe, name) for name in Learning.model_fields})
     validation = make_trials(protocol_samples(dev, 50), 5)
     network = learn(learning, people, validation, training_folder(out))
-    repeats = fixed_text = None
+    fixed_text = Bundle.read(recipe.start).fixed_text_network if recipe.start else None
     if recipe.fixed_text is not None:
-        repeats = Repeats(dev)
         folder = training_folder(out) / "fixed-text"
-        fixed_text = learn_fixed_text(recipe.fixed_text, Repeats(people), repeats, folder)
+        fixed_text = learn_fixed_text(recipe.fixed_text, Repeats(people), Repeats(dev), folder)
     if rank() != 0:
         return
     with working("Calibrating"):
         bundle = Bundle.of_network(to_onnx(network), RHYTHM_FEATURES, None, "cosine", card="")
         bundle = bundle.with_manifest(fusion=recipe.calibrate.fusion)
+        if recipe.alphabet:
+            bundle = bundle.with_document("keys", KeySettings(alphabet=recipe.alphabet))
         model = calibrate(Model(bundle), recipe.calibrate, people, dev, shared)
-        if fixed_text and repeats:
+        if fixed_text:
             share = recipe.calibrate.shared_keyboard
             others = Repeats(shared) if shared and share else None
-            model = with_fixed_text(model, fixed_text, repeats, others, share)
+            model = with_fixed_text(model, fixed_text, Repeats(dev), others, share)
         if recipe.calibrate.review:
             model = with_review(model, people, dev, shared)
     card = _card(recipe, model, len(people), len(validation.people), len(shared))
@@ -63,10 +65,9 @@ def _card(recipe: Recipe, model: Model, people: int, dev: int, shared: int) -> s
         "more people, who all used one keyboard."
     )
     start = f", from model {Bundle.read(recipe.start).manifest.model_id}" if recipe.start else ""
-    fixed_text = recipe.fixed_text and (
-        f" A second network compares entries of a fixed text. It took "
-        f"{recipe.fixed_text.schedule.steps:,} steps on the runs of letters that the same people "
-        "repeat, and its thresholds are set against impostors who type the same runs."
+    fixed_text = model.bundle.fixed_text_network and (
+        " A second network compares entries of a fixed text. It learned from the runs of letters "
+        "that people repeat, and its thresholds are set against impostors who type the same runs."
     )
     return f"""\
 # keygait model {model.id}

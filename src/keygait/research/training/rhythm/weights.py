@@ -35,8 +35,6 @@ def from_onnx(content: bytes) -> RhythmNetwork:
             blocks=sum(name.endswith(".context.weight") for name in weights),
             heads=heads,
             head_size=len(weights["values.weight"]) // heads,
-            attention="attention.0.expand.weight" in weights,
-            range_encoding="ranges.vectors" in weights,
         )
         network.load_state_dict({name: weights[name] for name in network.state_dict()})
     except KeyError:
@@ -45,7 +43,7 @@ def from_onnx(content: bytes) -> RhythmNetwork:
 
 
 def grown(start: RhythmNetwork, network: RhythmNetwork) -> RhythmNetwork:
-    """`network` with the weights of `start`. It may have more blocks, wider ones, and attention.
+    """`network` with the weights of `start`. It may have more blocks, and wider ones.
 
     What is new writes nothing at first, so the two begin with the same scores.
     """

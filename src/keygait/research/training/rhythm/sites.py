@@ -1,0 +1,121 @@
+"""Stand-ins for whatever changes everyone's typing at a site: its layout, its logger, its link.
+
+A change that one person has is a sign of who they are, and a network learns to read it so. Each
+change here is shared by all the people of a site, whose impostors come from that site alone.
+"""
+
+import math
+from string import ascii_uppercase
+
+import torch
+from torch import Tensor
+
+from keygait.research.training.rhythm.crops import Typing, press_times, timed
+from keygait.research.training.rhythm.rhythm_recipe import Sites
+
+_CODES = 256
+_LETTERS = [ord(letter) for letter in ascii_uppercase]
+# Other layouts also put letters on these keys.
+_OTHER_LETTER_KEYS = [186, 188, 190, 219, 221, 222]
+_OTHER_KEYS = [8, 16, 32, 49, 50, 51, 97, 113, 191, 226]
+
+
+def site_numbers(people: int, sites: Sites, device: torch.device) -> Tensor:
+    """Each person's site. The first people are at site 0, which changes nothing."""
+    places = torch.arange(people, device=device) - (people - sites.count * sites.people)
+    return (places // sites.people + 1).clamp(min=0)
+
+
+def at_sites(typing: Typing, sites: Sites) -> Typing:
+    """Typing [person, visit, keystroke] as the people's sites record it."""
+    sizes = [len(typing.codes) - sites.count * sites.people, *[sites.people] * sites.count]
+    plain, *others = map(Typing, *(part.split(sizes) for part in typing))
+    changed = [_change(each, sites) for each in others]
+    return Typing(*map(torch.cat, zip(plain, *changed, strict=True)))
+
+
+def _change(typing: Typing, sites: Sites) -> Typing:
+    """One change drawn by its weight, and sometimes a second."""
+    changes = [_other_layout, _merged_keys, _other_scale, _made_up_times, _jitter, _lost]
+    weights = [
+        sites.layout,
+        sites.merged_keys,
+        sites.scale,
+        sites.made_up,
+        sites.jitter,
+        sites.lost,
+    ]
+    count = 1 + (_draw() < sites.combined)
+    for place in sorted(torch.multinomial(torch.tensor(weights), count).tolist()):
+        typing = changes[place](typing)
+    return typing
+
+
+def _other_layout(typing: Typing) -> Typing:
+    """Some or all of the letters change places."""
+    others = _OTHER_LETTER_KEYS * (_draw() < 0.4) + _OTHER_KEYS * (_draw() < 0.2)
+    keys = torch.tensor(_LETTERS + others)
+    moved = keys[torch.rand(len(keys)) < _draw(0.25, 1.8)]
+    return _relabelled(typing, moved, moved[torch.randperm(len(moved))])
+
+
+def _merged_keys(typing: Typing) -> Typing:
+    """Some of the keys are reported as a few others."""
+    keys = torch.tensor(_LETTERS + _OTHER_KEYS * (_draw() < 0.5))
+    merged = keys[torch.rand(len(keys)) < _draw(0.2, 1.0)]
+    targets = keys[torch.randperm(len(keys))[: round(_draw_scale(1, 12))]]
+    return _relabelled(typing, merged, targets[torch.randint(len(targets), merged.shape)])
+
+
+def _relabelled(typing: Typing, old: Tensor, new: Tensor) -> Typing:
+    labels = torch.arange(_CODES).index_put((old,), new).to(typing.codes.device)
+    return typing._replace(codes=labels[typing.codes])
+
+
+def _jitter(typing: Typing) -> Typing:
+    """Every event is late by a time of its own, so presses may change places."""
+    spread, long_tailed = _draw_scale(10, 70), _draw() < 0.6
+
+    def late(times: Tensor) -> Tensor:
+        even = torch.rand_like(times)
+        return times + spread * (-(-even).log1p() if long_tailed else even * math.sqrt(12))
+
+    press = press_times(typing)
+    release = late(press + typing.holds)
+    press, order = late(press).sort(2)
+    typing = typing._replace(codes=typing.codes.gather(2, order))
+    return timed(typing, press, release.gather(2, order))
+
+
+def _made_up_times(typing: Typing) -> Typing:
+    """The holds, or less often the gaps, are random numbers that owe nothing to the person."""
+    holds, gaps, _ = typing
+    noise = torch.rand_like(gaps) * 2 - 1 if _draw() < 0.6 else torch.randn_like(gaps) / 2
+    factors = 1 + _draw_scale(0.08, 0.9) * noise
+    if _draw() < 0.85:
+        return typing._replace(holds=_draw(30, 170) * factors + 0 * holds)
+    return typing._replace(gaps=_draw_scale(80, 400) * factors.abs() + 0 * gaps)
+
+
+def _other_scale(typing: Typing) -> Typing:
+    """A keyboard that lets go early or late, or a task that is quick or slow."""
+    factor = _draw_scale(1.4, 2.4) if _draw() < 0.7 else _draw_scale(0.5, 0.7)
+    which = _draw()
+    holds = typing.holds * factor if which < 0.7 else typing.holds
+    return typing._replace(holds=holds, gaps=typing.gaps * factor if which > 0.4 else typing.gaps)
+
+
+def _lost(typing: Typing) -> Typing:
+    """Some of the releases, or of the key codes, never arrive."""
+    lost = torch.rand_like(typing.gaps) < _draw(0.1, 0.8)
+    if _draw() < 0.7:
+        return typing._replace(holds=typing.holds.masked_fill(lost, torch.nan))
+    return typing._replace(codes=typing.codes.masked_fill(lost, 0))
+
+
+def _draw(low: float = 0.0, high: float = 1.0) -> float:
+    return low + (high - low) * torch.rand(()).item()
+
+
+def _draw_scale(low: float, high: float) -> float:
+    return math.exp(_draw(math.log(low), math.log(high)))
