@@ -21,9 +21,11 @@ only_sqlite = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 
 
 class School:
-    def __init__(self, location, key_file=None):
+    def __init__(self, location=None, key_file=None, store=None):
         self.skipped = 0
-        self.store = CourseStore(location, key_file, clock=lambda: time.time() + self.skipped)
+        self.store = store or CourseStore(
+            location, key_file, clock=lambda: time.time() + self.skipped
+        )
         self.site = Site(self.store)
         self.app = create_app(self.site)
         self.client = TestClient(self.app)

@@ -66,6 +66,8 @@ def serve(
     with server.listen(settings.host, settings.port) as listener:
         settings = settings.model_copy(update={"port": listener.getsockname()[1]})
     if demo:
+        if db or key_file:
+            raise KeygaitError("--demo keeps nothing, so it takes no --db or --key-file")
         return _demo(settings, browser)
     with closing(CourseStore(db, key_file)) as store, store.records(write=True) as records:
         if link := people.welcome(records):
@@ -124,13 +126,13 @@ def _demo(settings: "CourseSettings", browser: bool) -> None:
     print("Simulating a class, and reviewing its essays.", flush=True)
     with (
         server.listen(settings.host, settings.port) as listener,
-        demo.simulated_class() as (store, *persons),
+        demo.simulated_class() as (store, teacher, student),
     ):
         with store.records(write=True) as db:
-            teacher, student = (settings.address + sign_in.new_link(db, each) for each in persons)
-        print(f"As the teacher: {teacher}\nAs a student:   {student}")
+            links = [settings.address + sign_in.new_link(db, each) for each in (teacher, student)]
+        print(f"As the teacher: {links[0]}\nAs a student:   {links[1]}")
         print("The class is simulated, and nothing is kept. Press Ctrl+C to stop.", flush=True)
         site = Site(store, settings.url, simulated=True)
         application = app.create_app(site)
         with app.background(site):
-            server.serve_quietly(application, listener, teacher if browser else None)
+            server.serve_quietly(application, listener, links[0] if browser else None)

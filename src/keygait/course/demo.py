@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -62,11 +60,8 @@ def _piece(edits: object, presses: object, releases: object, keys: object) -> di
 
 @contextmanager
 def simulated_class() -> Iterator[tuple[CourseStore, Teacher, Student]]:
-    """A store that is removed afterwards, with its teacher and one of its students."""
-    with (
-        TemporaryDirectory(prefix="keygait-demo-") as folder,
-        closing(CourseStore(Path(folder, "demo.db"), Path(folder, "demo.key"))) as store,
-    ):
+    """A store in memory, with its teacher and one of its students."""
+    with closing(CourseStore("sqlite://")) as store:
         with store.records(write=True) as db:
             teacher, student = _fill(db)
         review_next(store)

@@ -53,7 +53,10 @@ def assignments_of(db: Records, course: str) -> list[Assignment]:
 
 def welcome(db: Records) -> str | None:
     """A link's fragment for the first teacher, until they have made a link of their own."""
-    first, *others = db.all(Teacher) or [add_teacher(db, "Teacher")]
+    if not db.all(Teacher):
+        # Replicas that start together must make the same teacher.
+        db.put_if_new(Teacher(id="0" * 20, name="Teacher"))
+    first, *others = db.all(Teacher)
     return None if others or has_link(db, first) else first_link(db, first)
 
 

@@ -50,8 +50,15 @@ def ask(db: Records, assignment: Assignment, teacher: Teacher, pasted_share: flo
     earlier = versions(db, assignment.id)
     if earlier and earlier[-1].state == "waiting":
         return earlier[-1]
-    asked = {"asked_at": db.now, "asked_by": teacher.name, "pasted_share": pasted_share}
-    return db.put(Review(assignment=assignment.id, number=len(earlier) + 1, **asked))
+    return db.put(
+        Review(
+            assignment=assignment.id,
+            number=len(earlier) + 1,
+            asked_at=db.now,
+            asked_by=teacher.name,
+            pasted_share=pasted_share,
+        )
+    )
 
 
 def inputs(db: Records, course: str) -> str:
@@ -72,7 +79,7 @@ def inputs(db: Records, course: str) -> str:
 
 def class_list(db: Records, course: Course, review: Review) -> list[Row]:
     students = {each.id: each for each in db.all(Student, course=course.id)}
-    findings = sorted(db.all(Finding, review=review.id), key=lambda finding: finding.rank)
+    findings = sorted(db.all(Finding, review=review.id), key=lambda f: (not f.look, f.rank))
     alike, remarks, before = likenesses(db, course, findings), defaultdict(list), {}
     for each in sorted(db.all(Remark, review=review.id), key=lambda each: each.at):
         remarks[each.student].append(each)
@@ -113,8 +120,11 @@ def remark(
     if len(earlier) >= _MAX_REMARKS:
         raise KeygaitError(f"a report can have {_MAX_REMARKS} notes of each kind at most")
     if all(each.text != text for each in earlier):
-        said = {"kind": kind, "at": db.now, "by": by.name, "text": text}
-        db.put(Remark(review=review.id, student=student.id, **said))
+        db.put(
+            Remark(
+                review=review.id, student=student.id, kind=kind, at=db.now, by=by.name, text=text
+            )
+        )
 
 
 def shared_with(db: Records, student: Student) -> list[Review]:

@@ -38,7 +38,6 @@ def new_link(db: Records, person: Person) -> str:
 
 def first_link(db: Records, teacher: Teacher) -> str:
     """The fragment of a link that lasts a day, in which the teacher can make a personal one."""
-    db.delete(Credential, teacher=teacher.id, kind="first_link")
     return f"#key={_issue(db, 'first_link', teacher=teacher.id)}"
 
 

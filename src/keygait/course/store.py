@@ -78,7 +78,7 @@ class Records:
     def delete(self, kind: type[Record], /, **columns: object) -> None:
         self.connection.execute(kind.table.delete().filter_by(**columns))
 
-    def erase(self, kind: type[Record], **key: object) -> None:
+    def erase(self, kind: type[Record], **key: str) -> None:
         """Delete a record and its parts so that restoring a backup does not bring them back."""
         self.store.erase(self.connection, kind.table, **key)
 

@@ -50,11 +50,15 @@ def informed(db: Records, me: Student, assignment: Assignment) -> object:
 @routes.post("/write/{assignment}/runs", "student")
 def open_run(db: Records, me: Student, assignment: Assignment, form: Start) -> object:
     work, run = saving.open_run(db, assignment, me, form.run)
-    return run.model_dump(include={"id", "recorded", "keystrokes", "edits", "cuts"}) | {
-        "text": versions.text_at(db, run.base),
-        "saved_at": work.saved_at,
-        "others": len(versions.other_versions(db, work, run.base)),
-    }
+    fields = run.model_dump(include={"id", "recorded", "keystrokes", "edits", "cuts"})
+    return lambda db: (
+        fields
+        | {
+            "text": versions.text_at(db, run.base),
+            "saved_at": work.saved_at,
+            "others": len(versions.other_versions(db, work, run.base)),
+        }
+    )
 
 
 @routes.get("/write/{assignment}/versions", "student")

@@ -2,6 +2,8 @@
 
 A handler runs in one transaction, and names what it needs as parameters: `db`, `site`, `me`,
 `visit`, its `form`, and the `course`, `assignment`, `student` or `review` that its path leads to.
+It answers with a page, a download or JSON. If that takes long to read, it answers with a function,
+which gets a transaction of its own and so keeps no writer waiting.
 """
 
 import inspect
@@ -70,6 +72,9 @@ class Route:
             if form := self.parameters.get("form"):
                 given["form"] = _read_form(form, body)
             answer = self.handler(**{name: given[name] for name in self.parameters})
+        if callable(answer):
+            with site.store.records(write=False) as db:
+                answer = answer(db)
         if isinstance(answer, Page):
             return answer.render(given | {"now": db.now})
         return answer if isinstance(answer, Response) else JSONResponse(answer, headers=HEADERS)

@@ -90,17 +90,19 @@ class _Joined:
                 self.checks.after_closing += len(entry[2]) * save.after_closing
 
     def add_unrecorded(self) -> None:
-        """Enter the pending changes as edits of unknown origin."""
-        last = None
+        """Enter the pending changes as edits of unknown origin, or as given if none was asked for."""
+        last: dict[str, Any] = {}
         for (position, deleted, text), at_ms, recorded in self._pending:
             inserted = len(text.encode("utf-16-le")) // 2
             self.checks.unrecorded += inserted * recorded
             self.checks.excused += inserted * (not recorded)
-            if last and not deleted and position == last["position"] + last["inserted"]:
+            origin = "unknown" if recorded else "given"
+            follows = last and position == last["position"] + last["inserted"]
+            if follows and not deleted and origin == last["origin"]:
                 last["inserted"] += inserted
                 continue
             last = {"position": position, "deleted": deleted, "inserted": inserted}
-            last |= {"at_ms": max(at_ms, self._last_ms), "origin": "unknown"}
+            last |= {"at_ms": max(at_ms, self._last_ms), "origin": origin}
             self.edits.append(last)
         self._pending, self._before = [], bytes(self.text)
 
@@ -122,7 +124,7 @@ class _Joined:
                 if (place := self._places[-1 - edit.source[0]]) is not None:
                     kept["source"] = [len(self.edits) - place, edit.source[1]]
             elif edit.origin == "given" or edit.origin not in ORIGINS:
-                # The editor starts empty, so no text is ever given.
+                # Given text counts against nobody, so only the server may call a text so.
                 kept["origin"] = "unknown"
                 self.checks.unrecorded += edit.inserted
             self.checks.typed += max(0, edit.inserted - edit.deleted) * (edit.origin == "typed")
@@ -164,7 +166,7 @@ class _Joined:
         self._check_spelling()
         strokes = self.keystrokes[:MAX_KEYSTROKES]
         press, release, keys, devices = map(list, zip(*strokes)) if strokes else ([], [], [], [])  # noqa: B905
-        device = "touch" if 2 * devices.count("touch") > len(devices) else "physical"
+        device: Device = "touch" if 2 * devices.count("touch") > len(devices) else "physical"
         try:
             return Sample(
                 press,

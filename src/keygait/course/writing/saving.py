@@ -26,7 +26,7 @@ MAX_LENGTH = 200_000
 # A supervised piece with fewer keystrokes says too little of how its writer types.
 ENOUGH_KEYSTROKES = 600
 _MAX_RUNS = 5000
-_MAX_SIZE = 64 * 2**20
+_MAX_SIZE = 32 * 2**20
 # What was typed just before a supervised assignment closed may still be on its way.
 _GRACE_SECONDS = 30
 
