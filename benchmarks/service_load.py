@@ -1,11 +1,12 @@
 """Verifications a second over HTTP, their latency, and the memory of the service's processes.
 
-Usage: python -m benchmarks.service_load [--workers 2] [--seconds 30] [--against d7ec59d]
+Usage: python -m benchmarks.service_load [--workers 2] [--seconds 30] [--against COMMIT]
 
 It starts `keygait serve` with its default settings, and with `--history` again with history on.
 `--against` adds the service of an earlier commit, and prints ratios to it. The services take turns
 in ten rounds, so that a change in the machine's speed hits them alike.
 
+Everyone is enrolled, and the site's thresholds are fitted, before the service starts.
 Each client sends its next request when the last is answered, and every sample is new. The clients
 run here too, and take some of the CPU. Memory and CPU time come from /proc, so this needs Linux.
 """
@@ -27,23 +28,30 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks import workload
-from examples.make_typists import typing
 
 HOST, PEOPLE, ROUNDS = "127.0.0.1", 200, 10
 # One idle worker may accept a whole burst of connections, and would keep them for good.
 CONNECTION_SECONDS = 0.5
 API_KEY = secrets.token_hex(16)
 ROOT = Path(__file__).resolve().parent.parent
+# Each version fills its own store, so this may use only what they all have.
+ENROL = f"""
+from examples.make_typists import typing
+from keygait import Verifier
+with Verifier() as verifier:
+    for person in range({PEOPLE}):
+        typed = [typing(person, n, {workload.KEYSTROKES}) for n in range({workload.ENROLLED})]
+        verifier.enrol(str(person), typed)
+"""
 
 
 @cache
 def request(number: int) -> bytes:
-    """The first requests enrol everyone, and the rest verify them in turn."""
+    """Everyone is verified in turn."""
     sample, person = divmod(number, PEOPLE)
-    route = "samples" if sample < workload.ENROLLED else "verify"
-    body = typing(person, sample, workload.KEYSTROKES).to_json()
+    body = workload.probe(person, sample).to_json()
     return (
-        f"POST /v1/people/{person}/{route} HTTP/1.1\r\nHost: {HOST}\r\n"
+        f"POST /v1/people/{person}/verify HTTP/1.1\r\nHost: {HOST}\r\n"
         f"Authorization: Bearer {API_KEY}\r\nContent-Length: {len(body)}\r\n\r\n{body}"
     ).encode()
 
@@ -54,7 +62,7 @@ class Load:
     def __init__(self, port: int, pid: int, clients: int) -> None:
         self._port, self._pid, self._clients = port, pid, clients
         self._sent, self._fastest = 0, 0.0
-        self._send(seconds=600, count=PEOPLE * (workload.ENROLLED + 2))
+        self._send(seconds=600, count=2 * PEOPLE)
         self.reset()
 
     def reset(self) -> None:
@@ -106,7 +114,7 @@ class Load:
             length = int(head.partition(b"content-length:")[2].split()[0])
             answer = json.loads(await reader.readexactly(length))
             self.waits.append(time.perf_counter() - started)
-            self.outcomes[answer.get("code") or answer.get("decision", "enrolled")] += 1
+            self.outcomes[answer.get("code") or answer["decision"]] += 1
             if time.perf_counter() >= until:
                 writer.close()
                 return True
@@ -122,7 +130,9 @@ def service(db: str | None, variables: dict[str, str]) -> Iterator[tuple[int, in
     command = [sys.executable, "-m", "keygait", "serve", "--host", HOST, "--port", str(port)]
     with workload.new_store(db) as (url, key_file), key_file.with_name("log").open("w+") as log:
         store = {"KEYGAIT_API_KEY": API_KEY, "KEYGAIT_DB": url, "KEYGAIT_KEY_FILE": str(key_file)}
-        with subprocess.Popen(command, env=os.environ | store | variables, stderr=log) as process:
+        environment = os.environ | store | variables
+        subprocess.run([sys.executable, "-c", ENROL], env=environment, cwd=ROOT, check=True)
+        with subprocess.Popen(command, env=environment, stderr=log) as process:
             try:
                 while not _is_ready(port):
                     if process.poll() is not None:
