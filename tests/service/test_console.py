@@ -44,6 +44,12 @@ def words(html):
     return " ".join(unescape(re.sub("<[^>]*>", " ", html)).split())
 
 
+def audit_page(client):
+    while "Refresh" in (answer := client.get("/console/audit")).headers:
+        pass
+    return answer.text
+
+
 def rows(answer):
     return [words(row) for row in re.findall("<tr>(.*?)</tr>", answer.text, re.DOTALL)[1:]]
 
@@ -234,6 +240,20 @@ def test_the_search_forgives_how_a_name_is_typed_and_hides_no_one(client, verifi
     assert (found("王 芳"), found("رضا")) == ([chinese], [persian])
 
 
+@only_sqlite
+def test_the_sites_fit_is_shown_with_its_cost_and_beside_each_decision(client, verifier):
+    assert "once 9 more enrol" in sign_in(client).text
+    for person in range(14):
+        verifier.enrol(f"user-{person}", enrolment(person))
+    (in_force,) = verifier.calibrate()
+    verifier.verify("ann", typing(OWNER, 10))
+    assert f"fit {in_force.fit}" in client.get("/console/person?name=ann").text
+    for page in (client.get("/console").text, audit_page(client)):
+        assert f"Fit {in_force.fit} is in force since" in page
+        assert in_force.summary.text in words(page)
+    assert "Fewer pass on other days" in page
+
+
 def test_the_overview_counts_each_answer_as_what_it_was(client, verifier):
     verifier.watch("ann", "tab", typing(STRANGER, 0, 200))
     verifier.verify("ann", typing(STRANGER, 1, 20))
@@ -251,6 +271,4 @@ def test_an_audit_of_single_samples_does_not_say_that_nobody_is_enrolled(client,
     verifier.forget("ann")
     verifier.enrol("bob", typing(OWNER, 0))
     sign_in(client)
-    while "Measuring" in (page := client.get("/console/audit").text):
-        pass
-    assert "Nobody is enrolled" not in page
+    assert "Nobody is enrolled" not in audit_page(client)

@@ -22,3 +22,18 @@ def test_a_review_comes_as_json_or_as_a_page_and_is_never_throttled(open_verifie
         refused = client.post(f"{path}?false_flags=0.000001", content=body)
         assert refused.status_code == 422
         assert "unsupported_false_flags" in refused.text
+
+
+def test_a_review_takes_edits_and_shows_the_final_text_as_text(verifier):
+    text = "Mine. <b>Pasted."
+    edits = [
+        {"at_ms": 0, "position": 0, "inserted": 6, "origin": "typed"},
+        {"at_ms": 900, "position": 6, "inserted": 10, "origin": "pasted"},
+    ]
+    body, path = {"press_ms": [], "edits": edits, "text": text}, "/v1/people/ann/review"
+    with client_of(verifier) as client:
+        report = client.post(path, json=body)
+        assert (report.json()["pasted_share"], "Pasted." in report.text) == (10 / 16, False)
+        assert "&lt;b&gt;Pasted." in client.post(f"{path}?format=html", json=body).text
+        assert client.post(path, json=body | {"text": 7}).status_code == 422
+        assert client.post("/v1/people/ann/verify", json=body).status_code == 422

@@ -1,4 +1,4 @@
-"""Say which thresholds a model has, so that an operator can tell which are live."""
+"""Say which thresholds a replica's bundle has, so that an operator can check a roll-out."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from keygait.model.model import BUNDLED, Model
 
 
 @dataclass(frozen=True)
-class Thresholds:
-    """The thresholds for one kind of device and text. Each person's own depends on their enrolment.
+class BundleThresholds:
+    """The bundle's thresholds for one kind of device and text. The site's people correct them.
 
     They were set on `people` people, who support rates down to `lowest_fmr`. `source` is `bundled`
     for those that come with keygait, and otherwise `custom`. `id` changes whenever they do.
@@ -25,12 +25,11 @@ class Thresholds:
     lowest_fmr: float
 
 
-def describe_thresholds(model: Model) -> list[Thresholds]:
-    """A kind of device or text that is not listed has none, and is always inconclusive."""
+def describe_thresholds(model: Model) -> list[BundleThresholds]:
     ours, bundled = model.bundle, Bundle.read(BUNDLED)
     texts: tuple[Literal["free", "fixed"], ...] = ("free", "fixed")
     return [
-        Thresholds(
+        BundleThresholds(
             device,
             text,
             "bundled" if calibration == shipped.get(device) else "custom",

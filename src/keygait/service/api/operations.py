@@ -9,7 +9,7 @@ from keygait.service.api.keyed_routes import ReadMetrics, keyed_router
 from keygait.service.backend import Backend
 from keygait.service.metrics import FORMAT
 from keygait.service.recorder import recorder_script
-from keygait.service.thresholds import Thresholds
+from keygait.service.thresholds import BundleThresholds
 from keygait.service.web.problems import refusals
 
 keyed = keyed_router(tags=["operations"])
@@ -27,7 +27,7 @@ class Health:
     fmr: float
     shadow: bool
     history_days: float
-    thresholds: list[Thresholds]
+    thresholds: list[BundleThresholds]
 
 
 @routes.head("/healthz", include_in_schema=False)

@@ -5,23 +5,31 @@ from typing import Annotated, Any, Literal
 from fastapi import Query, Request, Response
 from fastapi.responses import HTMLResponse
 
+from keygait.errors import KeygaitError
+from keygait.keystrokes.edits import MAX_TEXT
+from keygait.keystrokes.sample import Sample, parse_json
 from keygait.review import Report
 from keygait.service.api.keyed_routes import Decide, keyed_router
 from keygait.service.api.sample_schema import example, sample_body
 from keygait.service.api.shapes import Fmr, Name
 from keygait.service.web.problems import refusals
-from keygait.service.web.requests import read_sample
+from keygait.service.web.requests import read_json
 
 routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
 
 _EITHER_FORM: dict[int | str, dict[str, Any]] = {
     200: {"model": Report, "content": {"text/html": {"schema": {"type": "string"}}}}
 }
+_TEXT = {
+    "type": ["string", "null"],
+    "maxLength": MAX_TEXT,
+    "description": "The final text, which the HTML report then shows. It is not stored.",
+}
 
 
 @routes.post(
     "/people/{name}/review",
-    openapi_extra=sample_body(example(5, 400)),
+    openapi_extra=sample_body(example(5, 400), text=_TEXT),
     responses=_EITHER_FORM | refusals(413),
 )
 async def review(
@@ -39,10 +47,10 @@ async def review(
 ) -> Response:
     """Say whether this person typed all of a document, and where the typist changes.
 
-    Nothing is stored or throttled, so a second look gives the same report. For a person with
-    nothing enrolled the decision is inconclusive, and the changes are still found.
+    `pasted_share` says how much of its text came from outside. No typing is stored, and nobody is
+    throttled. With nothing enrolled the decision is inconclusive, and the changes are still found.
     """
-    document = await read_sample(request)
+    document, text = await read_json(request, _parse)
     wants_page = request.headers.get("accept", "").lower().startswith("text/html")
 
     def answer() -> Response:
@@ -50,7 +58,15 @@ async def review(
             name, document, fmr=fmr or backend.fmr, false_flags=false_flags
         )
         if format == "html" or (format is None and wants_page):
-            return HTMLResponse(report.to_html(name))
+            return HTMLResponse(report.to_html(name, text))
         return Response(report.to_json(), media_type="application/json")
 
     return await backend.run_long(answer)
+
+
+def _parse(body: bytes) -> tuple[Sample, str | None]:
+    fields = parse_json(body)
+    text = fields.pop("text", None) if isinstance(fields, dict) else None
+    if not isinstance(text, str | None) or len(text or "") > MAX_TEXT:
+        raise KeygaitError(f"text must be a string of at most {MAX_TEXT:,} characters")
+    return Sample.from_dict(fields), text

@@ -46,6 +46,7 @@ def simulate(verifier: Verifier, clock: Clock, people: int) -> None:
         for number in range(2 if person % 9 == 4 else 5):
             with suppress(UnusableSampleError):
                 verifier.enrol(name_of(person), _typed(rng, labels[person], person, person, number))
+    verifier.calibrate()
     for number, login in enumerate(sorted(_logins(rng, people, now)), start=5):
         clock.time, name = login.time, name_of(login.owner)
         with suppress(ThrottledError):

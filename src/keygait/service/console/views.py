@@ -15,6 +15,7 @@ from keygait.service.console.audits import Audits
 from keygait.service.console.session import end_session, start_session
 from keygait.service.console.visit import Visit, route, routes
 from keygait.service.web.pages import HEADERS
+from keygait.site.audit import ONE_SITTING
 from keygait.storage.errors import DamagedStoreError
 from keygait.verifier import OUTCOMES
 from keygait.verifier.decide.throttle import FREE_FAILURES, MOST_FAILURES
@@ -64,7 +65,7 @@ async def overview(visit: Visit) -> Response:
         margins=charts.margins(summary.margins),
         latest=await backend.run(backend.verifier.recent_decisions, 12),
         fmr=backend.fmr,
-        thresholds=backend.thresholds,
+        thresholds=await backend.run(backend.verifier.thresholds),
     )
 
 
@@ -156,8 +157,7 @@ async def audit(visit: Visit) -> Response:
         await asyncio.to_thread(run.result.exception, _AUDIT_WAIT_SECONDS)
     report = run.result.result() if run.result.done() else None
     started = datetime.fromtimestamp(run.started, UTC).isoformat()
-    anyone = await visit.backend.run(visit.backend.verifier.recent_people, 1)
-    response = visit.page("audit", audit=report, started=started, anyone=anyone)
+    response = visit.page("audit", audit=report, started=started, one_sitting=ONE_SITTING)
     if report is None:
         response.headers["Refresh"] = "2"
     return response
