@@ -6,11 +6,11 @@ from playwright.sync_api import Page
 
 from examples.drive_browser import Keyboard, chromium, serving
 from examples.make_typists import GUEST, OWNER
-from keygait import Verifier, review
+from keygait import review
 from keygait.cli.demo import EXAMPLES
 from keygait.files.samples import read_samples
 from keygait.keystrokes.sample import Device
-from keygait.service.try_it import create_page
+from keygait.service.try_it import create_page, page_verifier
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
@@ -57,7 +57,7 @@ def take_turns(visit: Visit) -> None:
 
 if __name__ == "__main__":
     with (
-        Verifier("sqlite://") as verifier,
+        page_verifier() as verifier,
         serving(create_page(verifier)) as url,
         chromium() as browser,
     ):

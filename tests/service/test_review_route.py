@@ -30,7 +30,10 @@ def test_a_review_takes_edits_and_shows_the_final_text_as_text(verifier):
         {"at_ms": 0, "position": 0, "inserted": 6, "origin": "typed"},
         {"at_ms": 900, "position": 6, "inserted": 10, "origin": "pasted"},
     ]
-    body, path = {"press_ms": [], "edits": edits, "text": text}, "/v1/people/ann/review"
+    body, path = (
+        {"press_ms": [0, 140, 290, 420, 600, 710], "edits": edits, "text": text},
+        "/v1/people/ann/review",
+    )
     with client_of(verifier) as client:
         report = client.post(path, json=body)
         assert (report.json()["pasted_share"], "Pasted." in report.text) == (10 / 16, False)

@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 from examples.drive_browser import serving
 from examples.make_typists import GUEST, OWNER, type_text
 from examples.screenshot import Visit
-from keygait import Sample, Verifier
-from keygait.service.try_it import create_page
+from keygait import Sample
+from keygait.service.try_it import create_page, page_verifier
 from tests.browser import browser, page  # noqa: F401
 from tests.toy_models import toy_login_model
 from tests.typists import typing
@@ -23,7 +23,7 @@ from tests.typists import typing
 
 @pytest.fixture(scope="module")
 def verifier():
-    with Verifier("sqlite://", toy_login_model()) as opened:
+    with page_verifier(toy_login_model()) as opened:
         yield opened
 
 
@@ -258,13 +258,13 @@ def test_starting_again_forgets_the_visitor(visit, verifier):
 
 
 def test_a_stopped_server_is_named_and_a_restarted_one_enrols_again(page):
-    with Verifier("sqlite://", toy_login_model()) as first, serving(create_page(first)) as url:
+    with page_verifier(toy_login_model()) as first, serving(create_page(first)) as url:
         visit = Visit(page, url)
         visit.enrol(OWNER, 16)
     visit.enter(OWNER, 16)
     expect(page.locator("#reason")).to_contain_text("still running")
     with (
-        Verifier("sqlite://", toy_login_model()) as second,
+        page_verifier(toy_login_model()) as second,
         serving(create_page(second), urlsplit(url).port),
     ):
         visit.keyboard.type(OWNER, "ten or more")
@@ -314,3 +314,19 @@ def test_the_command_serves_the_page_on_loopback_and_keeps_nothing(tmp_path):
         finally:
             running.send_signal(signal.SIGINT)
     assert (running.returncode, list(tmp_path.iterdir())) == (0, [])
+
+
+def test_neither_a_guests_tries_nor_other_tabs_change_the_owners_verdict():
+    with page_verifier(toy_login_model()) as verifier:
+        client = TestClient(create_page(verifier), "http://localhost")
+
+        def send(path, person, number):
+            return client.post(f"/tabs/{path}", json=typing(person, number).to_dict()).json()
+
+        for number in range(3):
+            send("own/enrol", OWNER, number)
+            send(f"other-{number}/enrol", GUEST, number)
+        assert {send("own/verify", GUEST, n)["decision"] for n in range(8)} == {"no_match"}
+        preview, verdict = (send(f"own/{call}", OWNER, 9) for call in ("preview", "verify"))
+    assert verdict["decision"] == "match"
+    assert preview["threshold"] == pytest.approx(verdict["threshold"])

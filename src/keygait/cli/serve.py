@@ -85,14 +85,10 @@ def try_it(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
 ) -> None:
     """Try your own typing on a local page. Nothing is kept."""
-    from keygait.service.try_it import create_page
+    from keygait.service.try_it import create_page, page_verifier
     from keygait.service.web import server
-    from keygait.verifier import Verifier
 
-    with (
-        Verifier("sqlite://", model, calibrate=False) as verifier,
-        server.listen(server.LOOPBACK, port) as listener,
-    ):
+    with page_verifier(model) as verifier, server.listen(server.LOOPBACK, port) as listener:
         url = server.address(listener)
         print(f"The page is at {url}\nNothing is kept. Press Ctrl+C to stop.", flush=True)
         server.serve_quietly(create_page(verifier), listener, url if browser else None)

@@ -16,9 +16,11 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed, unfamiliar
 from keygait.keystrokes.sample import Sample
+from keygait.model.model import Model
 from keygait.service.api import operations
 from keygait.service.web.problems import new_app
 from keygait.service.web.requests import read_sample
+from keygait.storage.location import Location
 from keygait.verifier import Candidate, Enrolment, Result, Verifier, WatchResult
 from keygait.verifier.errors import UnusableSampleError
 
@@ -37,6 +39,11 @@ class RestartedError(KeygaitError):
     """The page was opened under an earlier run of the server, whose store is gone."""
 
     code = "restarted"
+
+
+def page_verifier(model: Model | Location = None) -> Verifier:
+    """A store in memory, in which a guest's tries neither throttle the owner nor teach anything."""
+    return Verifier("sqlite://", model, throttle=False, adapt=False, calibrate=False)
 
 
 def create_page(verifier: Verifier) -> FastAPI:
@@ -82,12 +89,21 @@ def _routes(verifier: Verifier) -> APIRouter:
         # The verifier would only warn, and one such sample spoils so small a profile.
         if problem := unfamiliar(as_typed(sample)):
             raise UnusableSampleError(problem.message, problem.code)
-        return verifier.enrol(name, sample)
+        enrolment = verifier.enrol(name, sample)
+        if enrolment.withheld:
+            raise UnusableSampleError("that is unlike the typing enrolled so far", "other_typist")
+        return enrolment
 
     @routes.post("/preview")
     def preview(name: str, sample: Typed) -> Candidate | None:
         # `verify` would take a sentence that grows for a replay of its own beginning.
-        candidates = verifier.identify(sample, top=_MOST_TABS)
+        # A search's rate holds for all tabs together, and this one leaves each its own 1%.
+        tabs = sum(
+            (each.device, each.fixed_text) == (sample.device, None)
+            for person in verifier.people()
+            for each in person.profiles
+        )
+        candidates = verifier.identify(sample, min(1 - 0.99 ** max(tabs, 1), 0.1), _MOST_TABS)
         return next((found for found in candidates if found.name == name), None)
 
     @routes.post("/verify")

@@ -158,7 +158,7 @@ async def identify(
 ) -> list[Candidate]:
     """List the people whom a sample is most like, best first. Nothing is stored.
 
-    `fmr` holds for each person apart, so among n people expect n * fmr false matches.
+    `fmr` holds for the whole search: it is the share of outsiders who match anyone.
     """
     sample = await read_sample(request)
     call = partial(backend.verifier.identify, sample, fmr or backend.fmr, top)

@@ -1,5 +1,6 @@
 """The route that reviews a whole document."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import Query, Request, Response
@@ -17,8 +18,17 @@ from keygait.service.web.requests import read_json
 
 routes = keyed_router(prefix="/v1", tags=["decisions"], responses=refusals(401, 403, 422, 503))
 
+
+@dataclass(frozen=True)
+class Review(Report):
+    """Who typed a document, where the typist changed, and what was pasted or scripted."""
+
+    # In the JSON a sitting is an object. A named tuple would be described as a list.
+    sittings: list[dict[str, float | str]]  # type: ignore[assignment]
+
+
 _EITHER_FORM: dict[int | str, dict[str, Any]] = {
-    200: {"model": Report, "content": {"text/html": {"schema": {"type": "string"}}}}
+    200: {"model": Review, "content": {"text/html": {"schema": {"type": "string"}}}}
 }
 _TEXT = {
     "type": ["string", "null"],
