@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from keygait.cli import lti
 from keygait.cli.options import Bundle, Database, KeyFile
 from keygait.errors import KeygaitError
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 course = typer.Typer()
 commands.add_typer(course, name="course")
+course.add_typer(lti.commands, name="lti")
 
 Url = Annotated[
     str | None,

@@ -12,6 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from keygait.course import expiry
+from keygait.course.lti import routes as lti
 from keygait.course.reviewer import review_next
 from keygait.course.sign_in import SignedOutError
 from keygait.course.site import Site
@@ -45,6 +46,8 @@ def create_app(site: Site) -> FastAPI:
     @app.exception_handler(SignedOutError)
     async def refused(_: Request, error: NotFoundError | SignedOutError) -> Response:
         return JSONResponse({"code": error.code, "message": str(error)}, error.status, HEADERS)
+
+    lti.install(app, site)
 
     @app.get("/")
     def shell() -> Response:

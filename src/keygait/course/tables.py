@@ -59,3 +59,34 @@ evidence = _table(
     "evidence", _part_of(reviews, "review", key=True), _part_of(students, "student", key=True)
 )
 remarks = _table("remarks", _id(), _part_of(reviews, "review"), _part_of(students, "student"))
+
+lti_platforms = _table("lti_platforms", _id())
+lti_contexts = _table(
+    "lti_contexts", _id(), _part_of(lti_platforms, "platform"), _part_of(courses, "course")
+)
+lti_members = _table(
+    "lti_members",
+    _id(),
+    _part_of(lti_platforms, "platform"),
+    _part_of(teachers, "teacher", null=True),
+    _part_of(students, "student", null=True),
+)
+lti_placements = _table(
+    "lti_placements",
+    _id(),
+    _part_of(lti_contexts, "context"),
+    _part_of(assignments, "assignment", null=True),
+)
+lti_jobs = _table(
+    "lti_jobs",
+    _id(),
+    _part_of(lti_contexts, "context"),
+    _part_of(students, "student", null=True),
+    sa.Column("due_at", sa.Double, nullable=False, index=True),
+)
+lti_keys = _table("lti_keys", _id())
+# A restore must not bring back a ticket that has been used.
+lti_tickets = _table(
+    "lti_tickets", _id(), sa.Column("expires_at", sa.Double, nullable=False, index=True)
+)
+lti_tickets.info["backed_up"] = False
