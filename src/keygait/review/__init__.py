@@ -6,12 +6,13 @@ The package itself can be called, as its function `review`: `keygait.review(docu
 import sys
 from types import ModuleType
 
-from keygait.review.detect.attribution import Span, Stretch
+from keygait.review.detect.attribution import Link, Span, Stretch
+from keygait.review.report.class_report import ClassReport
 from keygait.review.report.findings import Pasted, Pause
 from keygait.review.report.report import Report
-from keygait.review.reviewing import review, review_enrolled
+from keygait.review.reviewing import review, review_class
 
-__all__ = ["Pasted", "Pause", "Report", "Span", "Stretch", "review", "review_enrolled"]
+__all__ = ["ClassReport", "Link", "Pasted", "Pause", "Report", "Span", "Stretch", "review", "review_class"]
 
 
 class _CallablePackage(ModuleType):

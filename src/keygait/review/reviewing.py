@@ -1,215 +1,154 @@
-"""Review a document, with or without typing that is known to be one person's."""
+"""Review a class, or one document as a class of one."""
 
-from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from numbers import Real
 from os import PathLike
 
-import numpy as np
-
 from keygait.errors import KeygaitError
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
-from keygait.keystrokes.quality import Fault, fault
-from keygait.keystrokes.sample import Sample
-from keygait.model.decision import Decision
-from keygait.model.model import Model, Template, load_model
-from keygait.review.detect.attribution import Attribution, Basis, Span, Stretch
-from keygait.review.detect.copies import copied_from
-from keygait.review.detect.levels import Settings
-from keygait.review.detect.scripts import scripted_runs
-from keygait.review.detect.verdicts import Examiner, Verdict, bundled_model
-from keygait.review.detect.writing import Mask, Writing, runs
+from keygait.keystrokes.quality import Fault
+from keygait.keystrokes.sample import DEVICES, Device, Sample
+from keygait.model.model import Model, load_model
+from keygait.review.detect.attribution import Attribution, Link
+from keygait.review.detect.drafts import Draft, Session
+from keygait.review.detect.known import Known
+from keygait.review.detect.panel import Finding, Panel, Rates, Writer
+from keygait.review.detect.verdicts import attribute
+from keygait.review.detect.writing import Recording, poorest
+from keygait.review.detect.yardsticks import bundled_model
+from keygait.review.report.class_report import ClassReport, make_class_report
+from keygait.review.report.findings import PASTE_LIMIT
 from keygait.review.report.report import Report, make_report
-from keygait.scoring.scripted import has_fixed_delays
-from keygait.scoring.stored import Pooled
 
-_NOBODY_KNOWN = Fault("nobody_known", "there is no known typing to compare the document with")
-_COPY = Fault(
-    "replay",
-    "the document holds a copy of the known typing, which cannot show who typed it this time",
-)
-_SHORTEST_COPY = 20
+Typing = Sample | Iterable[Sample]
+Progress = Callable[[int, int], object]
+
+FALSE_LINKS = 0.02
+_LOWEST_RATE, _HIGHEST_RATE = 0.002, 0.1
+
+
+class UnsupportedFlagRateError(KeygaitError):
+    """The levels cannot back the share of honest work that was asked for."""
+
+    code = "unsupported_false_flags"
 
 
 def review(
     document: Sample,
-    known: Sample | Iterable[Sample] | None = None,
+    known: Typing | None = None,
     *,
     model: Model | str | PathLike[str] | None = None,
     fmr: float = 0.01,
     false_flags: float = 0.01,
+    paste_limit: float = PASTE_LIMIT,
 ) -> Report:
     """Cut a document into stretches by typist, and compare each with the `known` typing.
 
-    Another person's stretch passes as a match at most a share `fmr` of the time, and at most a
+    Another person's stretch passes as a match at most a share `fmr` of the time, and about a
     share `false_flags` of honest documents are flagged. Nothing is stored.
     """
-    document = _checked(document)
-    model = model if isinstance(model, Model) else load_model(model) if model else bundled_model()
-    samples = [known] if isinstance(known, Sample) else [] if known is None else known
-    samples = list(samples) if isinstance(samples, Iterable) else [samples]
-    if not all(isinstance(sample, Sample) for sample in samples):
-        raise KeygaitError("known must be a Sample or a list of them")
-    template, missing = _enrol(model, samples, document)
-    copied = copied_from(document, samples) if samples else None
-    return review_enrolled(
-        document, model, template, fmr=fmr, false_flags=false_flags, copied=copied, missing=missing
-    )
+    typing = Known.of_samples(_loaded(model), _samples("known", known))
+    return review_known(document, typing, fmr, false_flags, paste_limit)
 
 
-def review_enrolled(
-    document: Sample,
-    model: Model,
-    template: Template | None,
-    *,
-    fmr: float = 0.01,
-    false_flags: float = 0.01,
-    copied: Mask | None = None,
-    missing: Fault | None = None,
+def review_known(
+    document: Sample, known: Known, fmr: float, false_flags: float, paste_limit: float
 ) -> Report:
-    """As `review`, against a template. `missing` says why there is none.
-
-    `copied` marks each keystroke, or each gap, that repeats the typing behind the template.
-    """
-    document = _checked(document)
-    examiner = Examiner.of(model, document.device, fmr, false_flags)
-    settings = examiner.calibration.settings if examiner else Settings()
-    known, missing = _known(template, missing, document, settings)
-    copies = _copies(copied, len(document))
-    left_out = np.zeros(len(document), bool)
-    for start, end in copies:
-        left_out[start:end] = True
-    writing = Writing.of(document, left_out)
-
-    obstacle = _obstacle(writing, examiner, settings)
-    if examiner is None or obstacle:
-        edges, labels, verdicts = [0, len(document)], [0], {0: Verdict()}
-    else:
-        each, verdicts = examiner.examine(writing, known)
-        firsts = np.flatnonzero(np.diff(each)) + 1
-        edges = [0, *writing.places[firsts * settings.piece_keystrokes].tolist(), len(document)]
-        labels = each[[0, *firsts]].tolist()
-
-    scripts = scripted_runs(model, Writing.of(document))
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    stretches = []
-    for (start, end), label in zip(pairwise(edges), labels, strict=True):
-        verdict, has_copy = verdicts[label], bool(left_out[start:end].any())
-        passes_a_copy = has_copy and verdict.decision is Decision.MATCH
-        scripted = any(min(end, b) - max(start, a) > (b - a) / 3 for a, b in scripts)
-        stretches.append(
-            Stretch(
-                **vars(Span.of(document, start, end)),
-                typist=numbers[label],
-                decision=Decision.INCONCLUSIVE if passes_a_copy else verdict.decision,
-                scripted=scripted or model.scripted(document[start:end]),
-                copied=has_copy,
-                score=verdict.score,
-                threshold=verdict.threshold,
-            )
-        )
-
-    decisions = {stretch.decision for stretch in stretches}
-    decision = next(
-        d for d in (Decision.NO_MATCH, Decision.INCONCLUSIVE, Decision.MATCH) if d in decisions
-    )
-    faults = [_COPY if copies else None, obstacle, missing, *(v.fault for v in verdicts.values())]
-    why = next(filter(None, faults), None) if decision is Decision.INCONCLUSIVE else None
-    if why and has_fixed_delays(document):
-        why = Fault(
-            why.code, f"the keys come at fixed delays, as a script sends them; {why.message}"
-        )
-    calibration = model.bundle.calibrations.get(document.device)
-    typists = Attribution(
-        decision=decision,
-        code=why.code if why else None,
-        reason=why.message if why else None,
-        flagged=decision is Decision.NO_MATCH or len(stretches) > 1,
-        scripted=bool(scripts) or any(stretch.scripted for stretch in stretches),
-        changes=edges[1:-1],
-        stretches=stretches,
-        scripts=[Span.of(document, *run) for run in scripts],
-        copies=[Span.of(document, *run) for run in copies],
-        judged_keystrokes=0 if obstacle else len(writing),
-        known_keystrokes=known.keystrokes if known else 0,
-        fmr=max(float(fmr), calibration.lowest_fmr if calibration else 0),
-        false_flags=float(false_flags),
-        model_id=model.id_for(document.device),
-        strength=None,
-        compared_with=Basis(
-            known.keystrokes if known else 0, levels=None if obstacle else "bundle"
-        ),
-    )
-    return make_report(document, typists)
-
-
-def _checked(document: object) -> Sample:
     if not isinstance(document, Sample):
         raise KeygaitError("the document must be one Sample")
-    return as_typed(document)
+    rates = _rates(known.devices[document.device].model, fmr, false_flags, FALSE_LINKS)
+    typists, _ = _who_typed({"": [document]}, {"": known}, rates, None)
+    return make_report(document, typists[""][0], paste_limit)
 
 
-def _enrol(
-    model: Model, known: list[Sample], document: Sample
-) -> tuple[Pooled | None, Fault | None]:
-    """The template of the free typing on the document's kind of device, or why there is none."""
-    free = [part for sample in known if (part := as_typed(sample).parts().get(None))]
-    usable = [sample for sample in dict.fromkeys(free) if sample.device == document.device]
-    if known and not usable:
-        return None, Fault(
-            "not_enrolled", f"none of the known typing is free {document.device} typing"
-        )
-    for sample in usable:
-        if problem := fault(sample, 1):
-            return None, Fault(problem.code, f"in the known typing, {problem.message}")
-    if size := model.bundle.manifest.length:
-        # Such a network reads only the start of each sample.
-        usable = [
-            s[at : at + size] for s in usable for at in range(0, max(1, len(s) - size + 1), size)
-        ]
-    return (model.scorer().enrol(usable) if usable else None), None
+def review_class(
+    documents: Mapping[str, Typing],
+    known: Mapping[str, Typing] | None = None,
+    *,
+    model: Model | str | PathLike[str] | None = None,
+    fmr: float = 0.01,
+    false_flags: float = 0.01,
+    false_links: float = FALSE_LINKS,
+    paste_limit: float = PASTE_LIMIT,
+    progress: Progress | None = None,
+) -> ClassReport:
+    """Judge each writer's `documents` against their other work and against their classmates.
+
+    `known` holds supervised typing. About a share `false_links` of classes get any false link.
+    `progress` is called with the steps that are done and their total.
+    """
+    model = _loaded(model)
+    rates = _rates(model, fmr, false_flags, false_links)
+    work = _by_name("documents", documents)
+    supervised = _by_name("known", {} if known is None else known)
+    typing = {name: Known.of_samples(model, supervised.get(name, [])) for name in work}
+    typists, links = _who_typed(work, typing, rates, progress)
+    return make_class_report(work, typists, links, paste_limit)
 
 
-def _known(
-    template: Template | None, missing: Fault | None, document: Sample, settings: Settings
-) -> tuple[Pooled | None, Fault | None]:
-    if template is None:
-        return None, missing or _NOBODY_KNOWN
-    known = template.get(None) if isinstance(template, Mapping) else template
-    if known is None or known.device != document.device:
-        return None, Fault(
-            "not_enrolled", f"this person has no free {document.device} typing enrolled"
-        )
-    if known.keystrokes < settings.fewest_known:
-        message = (
-            f"too little known typing: {known.keystrokes} keystrokes, "
-            f"and {settings.fewest_known} are needed"
-        )
-        return None, Fault("too_short", message)
-    return known, None
+def _who_typed(
+    documents: Mapping[str, Sequence[Sample]],
+    known: Mapping[str, Known],
+    rates: Rates,
+    progress: Progress | None,
+) -> tuple[dict[str, list[Attribution]], list[Link]]:
+    drafts = {
+        name: [Draft.of(each, known[name].copied) for each in own]
+        for name, own in documents.items()
+    }
+    panels: dict[tuple[Device, Recording], dict[str, Writer]] = defaultdict(dict)
+    total, done = sum(map(len, drafts.values())), count(1)
+    for name, own in drafts.items():
+        for device in DEVICES:
+            usable = [[s for s in d.sessions if s.device == device and not s.fault] for d in own]
+            if kinds := [session.writing.recording for each in usable for session in each]:
+                enrolment = known[name].devices[device]
+                recording = poorest([*kinds, enrolment.recording])
+                panels[device, recording][name] = Writer(enrolment, usable)
+                total += len(kinds)
+
+    def tick() -> None:
+        if progress:
+            progress(next(done), total)
+
+    findings: dict[Session, Finding | Fault] = {}
+    links: list[Link] = []
+    for (device, recording), writers in panels.items():
+        found, linked = Panel(device, recording, writers, rates).judge(tick)
+        findings |= found
+        links += linked
+    typists: dict[str, list[Attribution]] = {name: [] for name in drafts}
+    for name, own in drafts.items():
+        for draft in own:
+            typists[name].append(attribute(draft, known[name], findings, rates))
+            tick()
+    return typists, sorted(links, key=lambda link: -link.strength)
 
 
-def _copies(copied: Mask | None, keystrokes: int) -> list[tuple[int, int]]:
-    if copied is None:
-        return []
-    if len(copied) < keystrokes:
-        copied = np.r_[copied, False] | np.r_[False, copied]
-    return runs(copied, min(_SHORTEST_COPY, keystrokes))
+def _loaded(model: Model | str | PathLike[str] | None) -> Model:
+    return model if isinstance(model, Model) else load_model(model) if model else bundled_model()
 
 
-def _obstacle(writing: Writing, examiner: Examiner | None, settings: Settings) -> Fault | None:
-    """Why nothing can be said about who typed the document."""
-    if problem := fault(writing.document, 1):
-        return problem
-    if len(writing) < settings.fewest_keystrokes:
-        return Fault(
-            "too_short",
-            f"too little typing: {len(writing)} keystrokes without editing keys and filler, and "
-            f"{settings.fewest_keystrokes} are needed",
-        )
-    if examiner is None:
-        return Fault(
-            "uncalibrated",
-            f"the model is not calibrated to review {writing.document.device} typing: "
-            "`keygait calibrate --table` does that",
-        )
-    return unfamiliar(writing.sample()) or examiner.unsupported(writing)
+def _samples(name: str, typing: object) -> list[Sample]:
+    listed = [] if typing is None else [typing] if isinstance(typing, Sample) else typing
+    samples = list(listed) if isinstance(listed, Iterable) else [listed]
+    if not all(isinstance(sample, Sample) for sample in samples):
+        raise KeygaitError(f"{name} must be a Sample or a list of them")
+    return samples
+
+
+def _by_name(name: str, people: object) -> dict[str, list[Sample]]:
+    if not isinstance(people, Mapping) or not all(isinstance(each, str) for each in people):
+        raise KeygaitError(f"{name} must map each writer's name to a list of Samples")
+    return {each: _samples(f"each writer's {name}", own) for each, own in people.items()}
+
+
+def _rates(model: Model, fmr: float, false_flags: float, false_links: float) -> Rates:
+    model.check_fmr(fmr)
+    for name, rate in (("false_flags", false_flags), ("false_links", false_links)):
+        if not (isinstance(rate, Real) and _LOWEST_RATE <= float(rate) <= _HIGHEST_RATE):
+            raise UnsupportedFlagRateError(
+                f"{name} must be a fraction from {_LOWEST_RATE} to {_HIGHEST_RATE}, such as 0.01"
+            )
+    return Rates(float(fmr), float(false_flags), float(false_links))

@@ -1,118 +1,79 @@
-"""Honest sessions, prepared for calibration to cut documents from."""
+"""Honest sessions, embedded for calibration to cut documents from."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keygait.keystrokes.familiarity import unfamiliar
 from keygait.keystrokes.features import SHORTEST_HOLD_MS
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.review.detect.typists import Points, piece_points
-from keygait.review.detect.writing import AUTO_REPEAT_MS, RECORDINGS, Recording, Writing
+from keygait.review.detect.evidence import Sums, embed_pieces
+from keygait.review.detect.writing import AUTO_REPEAT_MS, Recording, Writing, poorest
 from keygait.scoring.scorer import Floats
 
 Random = np.random.Generator
 
-LENGTHS = (300, 600, 1200, 2400)
-KNOWN = (50, 250, 1000)
+FEWEST_KEYSTROKES = 300
+_MOST_KEYSTROKES = 3000
+_TIRED_SHARE = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Essay:
-    """The end of a session, with the person as `known` from each amount of earlier typing.
+    """The `pieces` of a session, and those of the same person on `another_day`.
 
-    That typing is another session if they have one, and otherwise the start of this one.
+    That is another of their sessions if they have one. Otherwise it is the first half of this one
+    with its timing altered, and only the `later` half is compared with it.
     """
 
-    model: Model
-    size: int
     person: int
-    writing: Writing
-    points: Floats
-    known: dict[int, Points]
-    one_session: bool
+    session: Sample
+    pieces: Sums
+    later: Sums
+    another_day: Sums
 
     @classmethod
     def of(
         cls,
         model: Model,
-        size: int,
         person: int,
         session: Sample,
-        earlier: Sample | None,
+        other: Sample | None,
         recording: Recording,
         random: Random,
     ) -> Self | None:
         """`None` where a review would not judge the session as this kind of recording."""
-        has_keys, has_holds = RECORDINGS[recording]
-        typed = _lived(session, random)
-        writing = Writing.of(
-            Sample.from_arrays(typed.press, typed.release, typed.codes * has_keys, typed.device)
-        )
-        keys, holds = RECORDINGS[writing.recording]
-        if len(writing) < LENGTHS[0] or keys < has_keys or holds < has_holds:
+        lived = _tired(session, random) if random.random() < _TIRED_SHARE else session
+        writing = _writing(lived, recording)
+        elsewhere = _writing(other or _another_day(session, random), recording)
+        if not writing or not elsewhere:
             return None
-        writing = replace(writing, recording=recording)[
-            -min(len(writing) // size * size, LENGTHS[-1]) :
-        ]
-        if unfamiliar(writing.sample()):
-            return None
-        source = (earlier or session)[: KNOWN[-1]]
-        tempo, hold_ms = _another_day(random)
-        visit = Writing(
-            _retimed(source, tempo, source.holds + hold_ms), np.arange(len(source)), recording
-        )
-        amounts = [amount for amount in KNOWN if amount <= len(visit)]
-        known = {amount: _whole(model, visit[:amount], size) for amount in amounts}
-        points = piece_points(model, writing, size)
-        return cls(model, size, person, writing, points, known, earlier is None)
-
-    def whole(self, pieces: NDArray[np.intp]) -> Points:
-        """Some of the pieces, embedded as one sample."""
-        chosen = np.zeros(len(self.points), bool)
-        chosen[pieces] = True
-        return _whole(self.model, self.writing[chosen.repeat(self.size)], self.size)
-
-    def known_before(self, piece: int) -> dict[int, Points]:
-        """The amounts of known typing that end before this piece begins."""
-        start = self.writing.places[piece * self.size] if self.one_session else KNOWN[-1]
-        return {amount: points for amount, points in self.known.items() if amount <= start}
-
-    def slowing(self, pieces: int, random: Random) -> Floats:
-        """How the first pieces' mean vector moves when they are typed more slowly."""
-        typed, tempo = self.writing[: pieces * self.size].sample(), random.uniform(1.05, 1.35)
-        slowed = _retimed(typed, tempo, typed.holds * tempo ** random.uniform(0, 0.7))
-        before, after = (
-            _whole(self.model, Writing(each, np.arange(len(each))), self.size)
-            for each in (typed, slowed)
-        )
-        moved: Floats = after.vectors[0] - before.vectors[0]
-        return moved
+        pieces = embed_pieces(model, writing)
+        if other:
+            return cls(person, session, pieces, pieces, embed_pieces(model, elsewhere))
+        first_half = embed_pieces(model, elsewhere[: len(elsewhere) // 2])
+        return cls(person, session, pieces, pieces[len(first_half) :], first_half)
 
 
-def _whole(model: Model, writing: Writing, size: int) -> Points:
-    return Points.of(model, model.embed([writing.sample()]), size)
+def _writing(session: Sample, recording: Recording) -> Writing | None:
+    writing = Writing.of(session)[:_MOST_KEYSTROKES]
+    if len(writing) < FEWEST_KEYSTROKES or poorest([writing.recording, recording]) != recording:
+        return None
+    writing = replace(writing, recording=recording)
+    return None if unfamiliar(writing.sample()) else writing
 
 
-def _lived(session: Sample, random: Random) -> Sample:
-    """Some sessions as if the writer had tired, or had finished on another day."""
-    along, chance = np.linspace(0, 1, len(session)), random.random()
-    if chance < 0.15:
-        slowed = 1 + along ** random.uniform(1, 3) * random.uniform(0, 0.3)
-        return _retimed(session, slowed, session.holds * slowed ** random.uniform(0, 0.5))
-    if chance < 0.25:
-        later = along > random.uniform(0.5, 0.95)
-        tempo, hold_ms = _another_day(random)
-        return _retimed(session, np.where(later, tempo, 1), session.holds + later * hold_ms)
-    return session
+def _tired(session: Sample, random: Random) -> Sample:
+    along = np.linspace(0, 1, len(session))
+    slowed = 1 + along ** random.uniform(1, 3) * random.uniform(0, 0.3)
+    return _retimed(session, slowed, session.holds * slowed ** random.uniform(0, 0.5))
 
 
-def _another_day(random: Random) -> tuple[float, float]:
-    """A factor on the gaps, and milliseconds added to the holds."""
-    return random.lognormal(0, 0.05), random.normal(0, 4)
+def _another_day(session: Sample, random: Random) -> Sample:
+    """Every gap changes by one factor, and every hold by the same milliseconds."""
+    return _retimed(session, random.lognormal(0, 0.08), session.holds + random.normal(0, 6))
 
 
 def _retimed(sample: Sample, tempo: Floats | float, holds: Floats) -> Sample:

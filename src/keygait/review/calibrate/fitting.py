@@ -1,99 +1,79 @@
-"""Calibrate reviews on honest documents: the bundled model's, or a site's own."""
+"""Calibrate reviews on people's own work: the bundled model's, or a site's."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keygait.calibration.fitting import TooFewPeopleError
 from keygait.calibration.logistic import fit_logistic
-from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
-from keygait.review.calibrate.essays import KNOWN, LENGTHS, Essay, Random
-from keygait.review.detect.levels import (
+from keygait.review.calibrate.essays import FEWEST_KEYSTROKES, Essay, Random
+from keygait.review.detect.evidence import AMPLE_PIECES, Gauge, Runs, Sums, directions, terms
+from keygait.review.detect.links import likeness
+from keygait.review.detect.tails import DOCUMENTS, PAIRS, Tail
+from keygait.review.detect.typists import SHORTEST_PIECES, suspects
+from keygait.review.detect.writing import RECORDINGS, Recording
+from keygait.review.detect.yardsticks import (
     EVIDENCE_TERMS,
     NAME,
-    Contrast,
     DeviceCalibration,
-    Honest,
+    Matrix,
     ReviewCalibration,
-    Settings,
-    Tail,
-    Tails,
-    evidence_terms,
+    Yardstick,
 )
-from keygait.review.detect.typists import Joins, Points, mismatch
-from keygait.review.detect.writing import RECORDINGS
-from keygait.scoring.comparison import unit
 from keygait.scoring.scorer import Floats
 
 FEWEST_PEOPLE = 25
-FEWEST_DOCUMENTS = 100
-_RATES = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002)
-# The share of each rate that a level aims at. With known typing, wholes and parts both flag,
-# and often the same documents.
-_CHANGES_SHARE, _WHOLES_SHARE, _PARTS_SHARE = 0.95, 0.3, 0.8
-# Clear evidence of one typist flags nothing, however steady the calibration documents were.
-_FAINTEST = -3.0
-_MOST_ESSAYS, _MOST_POORER_ESSAYS = 2000, 600
-_ENOUGH_DOCUMENTS = 400
-_NUISANCES = 12
-_DRIFT_PIECES = 12
-_SLOWED_ESSAYS, _SLOWING_WEIGHT = 200, 1.5
-_PAIRS = 6000
+_MOST_ESSAYS, _MOST_STRANGERS = 400, 200
+_NUISANCES, _DRIFT_PIECES = 24, 12
+# The weight of one person's drift against a sphere, in whitening it. More blurs people together.
+_WHITENING = 0.2
+_TRIALS = 3000
+# A session that is this rare among honest ones, and speaks clearly for another typist, is not used.
+_DISHONEST_RATE, _CLEARLY = 0.002, 3.0
 
-Statistics = dict[int, list[float]]
-
-
-class _Document(NamedTuple):
-    essay: Essay
-    pieces: NDArray[np.intp]
-    whole: Points
-    known: dict[int, Points]
-
-    @property
-    def length(self) -> int:
-        return len(self.pieces) * self.essay.size
+Side = tuple[Sums, int]
 
 
 def calibrate_review(
-    model: Model,
-    people: Mapping[str, Sequence[Sample]],
-    device: Device = "physical",
-    most_essays: int = _MOST_ESSAYS,
+    model: Model, people: Mapping[str, Sequence[Sample]], device: Device = "physical"
 ) -> Model:
-    """The model with reviews calibrated on each person's sessions, which must be their own work.
+    """The model with reviews calibrated on each person's sessions, most of which must be their own.
 
-    The first `most_essays` long sessions are used. The result rests on the network alone, so it
-    outlives a new calibration of the scores.
+    The result rests on the network alone, so it outlives a new calibration of the scores.
     """
-    if model.bundle.manifest.length:
-        raise KeygaitError("reviews cannot be calibrated for a network of fixed input length")
+    usable = [
+        [s for s in own if len(s) >= FEWEST_KEYSTROKES and s.device == device and not fault(s)]
+        for own in people.values()
+    ]
+    turns = zip_longest(*([(n, own, at) for at in range(len(own))] for n, own in enumerate(usable)))
     sessions = [
-        (person, session, own[0] if place else None)
-        for person, own in enumerate(people.values())
-        for place, session in enumerate(own)
-        if len(session) >= LENGTHS[0] and session.device == device and not fault(session)
-    ][:most_essays]
-    settings, random, recordings = Settings(), np.random.default_rng(0), {}
-    for recording in reversed(RECORDINGS):
-        chosen = sessions if recording == "full" else sessions[:_MOST_POORER_ESSAYS]
-        made = (
-            Essay.of(model, settings.piece_keystrokes, *each, recording, random) for each in chosen
-        )
+        (person, own[place], own[place - 1] if own[1:] else None)
+        for turn in turns
+        for person, own, place in filter(None, turn)
+    ][:_MOST_ESSAYS]
+    random, recordings, left_out = np.random.default_rng(0), {}, 0
+    for recording in RECORDINGS:
+        made = (Essay.of(model, *each, recording, random) for each in sessions)
         essays = [essay for essay in made if essay]
         # A site that records no key codes or no holds needs no calibration for having them.
-        if recording == "presses_only" or len(essays) > len(chosen) / 2:
-            recordings[recording] = _fit(essays, settings, random)
+        if len({essay.person for essay in essays}) >= FEWEST_PEOPLE:
+            honest = _honest(_fit(model, recording, essays, random), essays)
+            recordings[recording] = _fit(model, recording, honest, random).yardstick
+            left_out = left_out or len(essays) - len(honest)
+    if not recordings:
+        raise TooFewPeopleError(
+            f"calibrating reviews needs {FEWEST_PEOPLE} people who each have a session of "
+            f"{FEWEST_KEYSTROKES} keystrokes"
+        )
     fitted = DeviceCalibration(
         model_id=model.id_for(device),
         people=len({person for person, _, _ in sessions}),
-        settings=settings,
+        sessions_left_out=left_out,
         recordings=recordings,
     )
     before = model.bundle.document(NAME, ReviewCalibration)
@@ -101,146 +81,107 @@ def calibrate_review(
     return Model(model.bundle.with_document(NAME, document))
 
 
-def _too_few() -> TooFewPeopleError:
-    return TooFewPeopleError(
-        f"calibrating reviews needs {FEWEST_PEOPLE} people whose sessions hold "
-        f"{FEWEST_DOCUMENTS} documents of {LENGTHS[0]} keystrokes between them"
+def _fit(model: Model, recording: Recording, essays: Sequence[Essay], random: Random) -> Gauge:
+    """Each step measures with what the steps before it have fitted."""
+    people = np.array(
+        list({e.person: e.pieces[:AMPLE_PIECES].sum(0) for e in reversed(essays)}.values())
+    )
+    unset, no_weights = Tail(location=0, spread=1), [0.0] * EVIDENCE_TERMS
+    yardstick = Yardstick(
+        nuisances=Matrix.of(_nuisances(model, essays)),
+        strangers=Matrix.of(directions(model, people[:_MOST_STRANGERS])),
+        within=no_weights,
+        between=no_weights,
+        parts=unset,
+        wholes=unset,
+        pairs=unset,
+    )
+    gauge = Gauge.of(model, recording, yardstick)
+
+    def updated(**fitted: object) -> Gauge:
+        return replace(gauge, yardstick=gauge.yardstick.model_copy(update=fitted))
+
+    documents = [
+        suspects(model, each.pieces[start : start + length])
+        for each in essays
+        for length in (AMPLE_PIECES // 4, AMPLE_PIECES, 2 * AMPLE_PIECES)
+        for start in [random.integers(max(1, len(each.pieces) - length))]
+    ]
+    drawn = [(essays[a], essays[b]) for a, b in random.integers(len(essays), size=(_TRIALS, 2))]
+    drawn = [(own, other) for own, other in drawn if own.person != other.person]
+    typed = _runs(gauge, (_run(own.later, random) for own, _ in drawn))
+    same, different = (
+        _runs(gauge, (_run(pair[side].another_day, random, 2) for pair in drawn)) for side in (0, 1)
+    )
+    guests = [_run(other.pieces[: len(own.pieces) // 2], random) for own, other in drawn]
+    hosts = (_run(own.pieces, random, n) for (own, _), (_, n) in zip(drawn, guests, strict=True))
+    gauge = updated(
+        within=_weights(
+            [terms(_runs(gauge, guests), _runs(gauge, hosts))],
+            [terms(*each.sides(gauge)) for each in documents],
+        ),
+        between=_weights([terms(typed, different)], [terms(typed, same)]),
+    )
+
+    ample = [each.strongest(gauge) for each in documents[1::3]]
+    everyone = gauge.runs(people, [AMPLE_PIECES] * len(people))
+    return updated(
+        parts=Tail.of(np.array(ample), DOCUMENTS),
+        wholes=Tail.of(_wholes(gauge, essays), DOCUMENTS),
+        pairs=Tail.of(likeness(everyone, everyone)[np.triu_indices(len(people), 1)], PAIRS),
     )
 
 
-def _fit(essays: Sequence[Essay], settings: Settings, random: Random) -> Honest:
-    if len({essay.person for essay in essays}) < FEWEST_PEOPLE:
-        raise _too_few()
-    documents = _documents(essays)
-    if sum(bool(each.known) for each in documents) < FEWEST_DOCUMENTS:
-        raise _too_few()
-    slowings = np.array([e.slowing(_DRIFT_PIECES, random) for e in essays[:_SLOWED_ESSAYS]])
-    within, between = _within(essays, slowings, random), _between(documents, slowings, random)
-
-    joined = [Joins.of(each.essay.points[each.pieces], within, settings) for each in documents]
-    strongest: Statistics = defaultdict(list)
-    for document, joins in zip(documents, joined, strict=True):
-        strongest[document.length].append(joins.strongest)
-    most = max(map(len, strongest.values()))
-    rates = [rate for rate in _RATES if rate * most >= 2.7 or rate >= 0.01]
-    if (changes := _tail(strongest, rates, _CHANGES_SHARE, rising=True)) is None:
-        raise _too_few()
-
-    wholes, parts = ({amount: Statistics() for amount in KNOWN} for _ in range(2))
-    for document, joins in zip(documents, joined, strict=True):
-        labels = joins.typists(changes.at(document.length, settings.suspect_rate, 0))
-        split = np.unique(labels) if labels.any() else labels[:0]
-        embedded = [document.essay.whole(document.pieces[labels == label]) for label in split]
-        for amount, known in document.known.items():
-            furthest = max((mismatch(between, part, known) for part in embedded), default=-np.inf)
-            parts[amount].setdefault(document.length, []).append(furthest + joins.strongest)
-            wholes[amount].setdefault(document.length, []).append(
-                mismatch(between, document.whole, known)
-            )
-    return Honest(
-        within=within,
-        changes=changes,
-        between=between,
-        wholes=_tails(wholes, rates, _WHOLES_SHARE),
-        parts=_tails(parts, rates, _PARTS_SHARE, rising=True),
+def _honest(gauge: Gauge, essays: Sequence[Essay]) -> list[Essay]:
+    parts, wholes = (
+        max(tail.level(_DISHONEST_RATE), _CLEARLY)
+        for tail in (gauge.yardstick.parts, gauge.yardstick.wholes)
     )
+    return [
+        essay
+        for essay, evidence in zip(essays, _wholes(gauge, essays), strict=True)
+        if evidence <= wholes and suspects(gauge.model, essay.pieces).strongest(gauge) <= parts
+    ]
 
 
-def _documents(essays: Sequence[Essay]) -> list[_Document]:
-    """One of each length from the end of each essay, or several where the essays are few."""
-    most, documents = -(-_ENOUGH_DOCUMENTS // len(essays)), []
-    for essay in essays:
-        for count in (length // essay.size for length in LENGTHS):
-            for first in range(len(essay.points) - count, -1, -count)[:most]:
-                pieces = np.arange(first, first + count)
-                documents.append(
-                    _Document(essay, pieces, essay.whole(pieces), essay.known_before(first))
-                )
-    return documents
+def _wholes(gauge: Gauge, essays: Sequence[Essay]) -> Floats:
+    typed = _runs(gauge, ((each.later.sum(0), len(each.later)) for each in essays))
+    known = _runs(gauge, ((each.another_day.sum(0), len(each.another_day)) for each in essays))
+    return gauge.between(typed, known)
 
 
-def _tail(
-    statistics: Statistics, rates: list[float], share: float, rising: bool = False
-) -> Tail | None:
-    """Lengths with too few documents are left out. `rising` levels never fall with length."""
-    fewest = max(FEWEST_DOCUMENTS, max(map(len, statistics.values()), default=0) / 3)
-    lengths = sorted(length for length, each in statistics.items() if len(each) >= fewest)
-    if not lengths:
-        return None
-    levels = np.empty((len(lengths), len(rates)))
-    for row, length in zip(levels, lengths, strict=True):
-        falling = np.sort(statistics[length])[::-1].clip(_FAINTEST)
-        # A new honest document exceeds the kth highest of n with probability k / (n + 1).
-        row[:] = np.interp(
-            share * np.array(rates) * (len(falling) + 1) - 1, range(len(falling)), falling
-        )
-    levels = np.maximum.accumulate(levels, 0) if rising else levels
-    return Tail(lengths=lengths, rates=rates, levels=levels.round(3).tolist())
-
-
-def _tails(
-    statistics: Mapping[int, Statistics], rates: list[float], share: float, rising: bool = False
-) -> Tails:
-    tails = {
-        n: tail for n, each in statistics.items() if (tail := _tail(each, rates, share, rising))
-    }
-    if not tails:
-        raise _too_few()
-    return Tails(known=list(tails), tails=list(tails.values()))
-
-
-def _within(essays: Sequence[Essay], slowings: Floats, random: Random) -> Contrast:
-    """Fitted on two runs of pieces from one essay, and on runs from two people's."""
+def _nuisances(model: Model, essays: Sequence[Essay]) -> Floats:
+    """Scaled so that taking them out whitens the drift within sessions and between days."""
     drifts = []
     for essay in essays:
-        edges = range(0, len(essay.points) + 1, _DRIFT_PIECES)
-        means = unit(np.array([essay.points[a:b].sum(0) for a, b in pairwise(edges)]))
-        drifts.append(means - means.mean(0))
-    trials = []
-    for own, other in (
-        (essays[a], essays[b]) for a, b in random.integers(len(essays), size=(_PAIRS, 2))
-    ):
-        longest = min(len(own.points) // 2, len(other.points))
-        first, second = np.exp(random.uniform(np.log(4), np.log(longest + 1), 2)).astype(int)
-        start = random.integers(len(own.points) - first - second + 1)
-        later = random.integers(start + first, len(own.points) - second + 1)
-        runs = own.points[start:][:first], own.points[later:][:second], other.points[:second]
-        if own.person != other.person:
-            trials.append(([run.sum(0) for run in runs], first, second))
-    return _contrast(np.concatenate(drifts), slowings, trials)
+        blocks = [
+            block.sum(0)
+            for pieces in (essay.later, essay.another_day)
+            for block in np.array_split(pieces, max(1, len(pieces) // _DRIFT_PIECES))
+        ]
+        points = directions(model, np.array(blocks))
+        drifts.append(points - points.mean(0))
+    _, sizes, axes = np.linalg.svd(np.concatenate(drifts), full_matrices=False)
+    shares = sizes[:_NUISANCES] ** 2 / np.sum(sizes**2) * axes.shape[1]
+    kept = (1 + shares * _WHITENING / (1 - _WHITENING)) ** -0.5
+    nuisances: Floats = axes[:_NUISANCES] * np.sqrt(1 - kept)[:, None]
+    return nuisances
 
 
-def _between(documents: Sequence[_Document], slowings: Floats, random: Random) -> Contrast:
-    """Fitted on documents against their writer's known typing, and against another person's."""
-    documents = [each for each in documents if each.known]
-    drifts, trials = [], []
-    for own, other in (
-        (documents[a], documents[b]) for a, b in random.integers(len(documents), size=(_PAIRS, 2))
-    ):
-        drifts.append(own.whole.vectors[0] - own.known[max(own.known)].vectors[0])
-        amount = random.choice(list(own.known))
-        if own.essay.person != other.essay.person and amount in other.known:
-            sides = own.whole, own.known[amount], other.known[amount]
-            trials.append(
-                ([side.vectors[0] for side in sides], sides[0].pieces[0], sides[1].pieces[0])
-            )
-    return _contrast(np.array(drifts), slowings, trials)
+def _run(pieces: Sums, random: Random, shortest: int = SHORTEST_PIECES) -> Side:
+    """Short runs are drawn more often, since evidence changes most among them."""
+    length = int(np.exp(random.uniform(np.log(min(shortest, len(pieces))), np.log(len(pieces) + 1))))
+    start = random.integers(len(pieces) - length + 1)
+    return pieces[start : start + length].sum(0), length
 
 
-def _contrast(
-    drifts: Floats, slowings: Floats, trials: Iterable[tuple[list[Floats], float, float]]
-) -> Contrast:
-    """A trial has three vectors, of which only the third is another person's, and two lengths."""
-    scatter = sum(each.T @ each / len(each) for each in (drifts, _SLOWING_WEIGHT * slowings))
-    sizes, directions = (each[..., ::-1] for each in np.linalg.eigh(scatter))
-    count = min(_NUISANCES, len(sizes) - 1)
-    # Each of the widest directions shrinks to the width of the next after them.
-    nuisances = (directions[:, :count] * np.sqrt(1 - np.sqrt(sizes[count] / sizes[:count]))).T
-    vectors, first, second = (np.array(column, np.float64) for column in zip(*trials, strict=True))
-    steadied = unit(Contrast.of(nuisances, np.zeros(EVIDENCE_TERMS)).steady(vectors))
-    same, different = (
-        evidence_terms((steadied[:, 0] * steadied[:, side]).sum(1), first, second)[:, 1:]
-        for side in (1, 2)
-    )
-    weights, offset = fit_logistic(different, same)
-    return Contrast.of(nuisances, np.r_[offset, weights].round(4))
+def _runs(gauge: Gauge, sides: Iterable[Side]) -> Runs:
+    sums, lengths = zip(*sides, strict=True)
+    return gauge.runs(np.array(sums), lengths)
+
+
+def _weights(different: list[list[Floats]], same: list[list[Floats]]) -> list[float]:
+    """The first term is the constant one."""
+    classes = (np.concatenate(each, 1).T[:, 1:] for each in (different, same))
+    weights, offset = fit_logistic(*classes)
+    return [round(float(each), 4) for each in (offset, *weights)]

@@ -6,6 +6,8 @@ from typing import Literal, Self
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
 
+Levels = Literal["class", "bundle", "borrowed"]
+
 
 @dataclass(frozen=True)
 class Span:
@@ -48,13 +50,14 @@ class Basis:
 
     `other_documents` counts those of the writer's that served beside their supervised typing.
     `classmates` counts the other people in the class or the store. `levels` says whose honest
-    work set the levels for flags, and is `None` if nothing was judged.
+    work set the levels for flags, and is `None` if nothing was judged. They are "borrowed" from
+    physical keyboards where nobody has measured them for this kind of device.
     """
 
     supervised_keystrokes: int = 0
     other_documents: int = 0
     classmates: int = 0
-    levels: Literal["bundle", "class"] | None = None
+    levels: Levels | None = None
     two_typists_known: bool = False
 
 

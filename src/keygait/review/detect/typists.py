@@ -1,117 +1,110 @@
-"""Find who typed which pieces of a document, knowing nobody.
+"""Find who typed which pieces of one sitting, knowing nobody.
 
-The document is first cut wherever its rhythm might change. The most alike parts are then joined,
-neighbours or not, until all that remain differ more than an honest document's parts do.
+The run that stands out most from the rest is taken out, if it stands out further than the runs of
+honest work do. That is repeated on both parts. Parts that are alike are then joined again,
+neighbours or not, so any number of typists can remain.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keygait.model.model import Model
-from keygait.review.detect.levels import Contrast, Settings
-from keygait.review.detect.writing import Writing
-from keygait.scoring.comparison import unit
-from keygait.scoring.embedding import Embedding
-from keygait.scoring.scorer import Floats
+from keygait.review.detect.evidence import Gauge, Runs, Sums, directions
 
 Labels = NDArray[np.intp]
 
-
-def piece_points(model: Model, writing: Writing, size: int) -> Floats:
-    """A unit vector for each `size` keystrokes. A shorter remainder has none."""
-    typed = writing.sample()
-    pieces = [typed[start : start + size] for start in range(0, len(typed) - size + 1, size)]
-    return unit(model.comparison.points(model.embed(pieces))).astype(np.float64)
-
-
-class Points(NamedTuple):
-    """Vectors of whole samples or templates, and how many pieces long each is."""
-
-    vectors: Floats
-    pieces: Floats
-
-    @classmethod
-    def of(cls, model: Model, embeddings: Sequence[Embedding], size: int) -> Self:
-        vectors = unit(model.comparison.points(embeddings)).astype(np.float64)
-        return cls(vectors, np.array([each.keystrokes / size for each in embeddings]))
+SHORTEST_PIECES = 3
+_LENGTHS = np.unique((SHORTEST_PIECES * 1.32 ** np.arange(32)).round().astype(int))
+# A run moves along by this share of its length, which keeps the search linear in time.
+_STRIDE = 1 / 8
+_MOST_PARTS = 200
 
 
-def mismatch(contrast: Contrast, typed: Points, known: Points) -> float:
-    """The evidence that some typing is not the known person's, on any of their keyboards.
+class Suspects(NamedTuple):
+    """For each of some lengths, the run that is least like the rest of its sitting."""
 
-    A verification's score would not serve. It is lowered for people with an unusual rhythm, whose
-    impostors are hard to foresee, and so would flag their own work.
-    """
-    cosines = unit(contrast.steady(known.vectors)) @ unit(contrast.steady(typed.vectors[0]))
-    return float(contrast.evidence(cosines, known.pieces, typed.pieces).min())
+    starts: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+    runs: Sums
+    whole: Sums
+    pieces: int
 
+    def sides(self, gauge: Gauge) -> tuple[Runs, Runs]:
+        rests = gauge.runs(self.whole - self.runs, self.pieces - self.lengths)
+        return gauge.runs(self.runs, self.lengths), rests
 
-def cut(points: Floats, settings: Settings) -> list[int]:
-    """The edges of the parts that leave the least scatter, at a price for each part."""
-    count, shortest = len(points), settings.shortest_pieces
-    if count < 2 * shortest:
-        return [0, count]
-    noise = np.median(np.square(np.diff(points, axis=0)).sum(1)) / 2
-    sums = np.concatenate([np.zeros_like(points[:1]), points.cumsum(0)])
-    gains, before = np.full(count + 1, -np.inf), np.zeros(count + 1, np.intp)
-    gains[0] = 0
-    for end in range(shortest, count + 1):
-        first, last = max(0, end - settings.longest_pieces), end - shortest + 1
-        parts = sums[end] - sums[first:last]
-        explained = np.einsum("ij,ij->i", parts, parts) / (end - np.arange(first, last))
-        totals = gains[first:last] + explained
-        before[end] = first + totals.argmax()
-        gains[end] = totals.max() - settings.cut_penalty * noise
-    edges = [count]
-    while edges[-1]:
-        edges.append(int(before[edges[-1]]))
-    return edges[::-1]
+    def evidence(self, gauge: Gauge) -> NDArray[np.float64]:
+        return gauge.within(*self.sides(gauge))
+
+    def strongest(self, gauge: Gauge) -> float:
+        return float(self.evidence(gauge).max(initial=-np.inf))
 
 
-@dataclass(frozen=True)
-class Joins:
-    """The parts between `edges`, and the order in which they join.
+def suspects(model: Model, sums: Sums) -> Suspects:
+    totals = np.concatenate([np.zeros_like(sums[:1]), sums.cumsum(0)])
+    lengths = _LENGTHS[_LENGTHS <= len(sums) / 2]
+    chosen = np.zeros_like(lengths)
+    for place, length in enumerate(lengths):
+        last = len(sums) - length
+        starts = np.r_[0 : last : max(1, int(length * _STRIDE)), last]
+        runs = totals[starts + length] - totals[starts]
+        alike = (directions(model, runs) * directions(model, totals[-1] - runs)).sum(1)
+        chosen[place] = starts[alike.argmin()]
+    runs = totals[chosen + lengths] - totals[chosen]
+    return Suspects(chosen, lengths, runs, totals[-1].copy(), len(sums))
 
-    Each step is the evidence that two groups are different typists, and the first part of each.
-    """
 
-    edges: list[int]
-    steps: list[tuple[float, int, int]]
+def typists(gauge: Gauge, sums: Sums, level: float) -> Labels:
+    """A label for each piece, where typists differ by more evidence than `level`."""
+    parts: list[NDArray[np.intp]] = []
+    waiting = [np.arange(len(sums))]
+    while waiting and len(parts) + len(waiting) < _MOST_PARTS:
+        found = suspects(gauge.model, sums[part := waiting.pop(0)])
+        if (evidence := found.evidence(gauge)).max(initial=-np.inf) > level:
+            start, length = found.starts[evidence.argmax()], found.lengths[evidence.argmax()]
+            waiting += [part[start : start + length], np.r_[part[:start], part[start + length :]]]
+        else:
+            parts.append(part)
+    return _placed(gauge, sums, _joined(gauge, sums, parts + waiting, level))
 
-    @classmethod
-    def of(cls, points: Floats, contrast: Contrast, settings: Settings) -> Self:
-        points = contrast.steady(points)
-        edges = cut(points, settings)
-        sums = np.add.reduceat(points, edges[:-1])
-        sizes, directions = np.diff(edges).astype(np.float64), unit(sums)
-        apart = contrast.evidence(directions @ directions.T, sizes[:, None], sizes)
+
+def _joined(
+    gauge: Gauge, sums: Sums, parts: list[NDArray[np.intp]], level: float
+) -> list[NDArray[np.intp]]:
+    while len(parts) > 1:
+        runs = gauge.runs(np.array([sums[part].sum(0) for part in parts]), list(map(len, parts)))
+        apart = gauge.within(runs, runs, every_pair=True)
         np.fill_diagonal(apart, np.inf)
-        steps = []
-        for _ in range(len(sums) - 1):
-            kept, joined = sorted(divmod(int(apart.argmin()), len(sums)))
-            steps.append((float(apart[kept, joined]), kept, joined))
-            sums[kept] += sums[joined]
-            sizes[kept] += sizes[joined]
-            directions[kept] = unit(sums[kept])
-            apart[joined] = apart[:, joined] = np.inf
-            evidence = contrast.evidence(directions @ directions[kept], sizes[kept], sizes)
-            apart[kept] = apart[:, kept] = np.where(np.isinf(apart[kept]), np.inf, evidence)
-        return cls(edges, steps)
+        if apart.min() > level:
+            break
+        kept, joined = sorted(divmod(int(apart.argmin()), len(parts)))
+        parts[kept] = np.r_[parts[kept], parts.pop(joined)]
+    return parts
 
-    @property
-    def strongest(self) -> float:
-        """The level from which the whole document counts as one typist's."""
-        return max((evidence for evidence, _, _ in self.steps), default=-np.inf)
 
-    def typists(self, level: float) -> Labels:
-        """A label for each piece, where typists differ by more than `level`."""
-        labels = np.arange(len(self.edges) - 1)
-        for evidence, kept, joined in self.steps:
-            if evidence > level:
-                break
-            labels[labels == joined] = kept
-        return np.repeat(labels, np.diff(self.edges))
+def _placed(gauge: Gauge, sums: Sums, parts: list[NDArray[np.intp]]) -> Labels:
+    """Only some lengths were tried, so move each change to where it fits both typists best."""
+    labels = np.empty(len(sums), np.intp)
+    for label, part in enumerate(parts):
+        labels[part] = label
+    fits = gauge.points(sums) @ gauge.points(np.array([sums[part].sum(0) for part in parts])).T
+    edges = [0, *np.flatnonzero(np.diff(labels)) + 1, len(labels)]
+    for place in range(1, len(edges) - 1):
+        start, end = edges[place - 1], edges[place + 1]
+        before, after = labels[start], labels[end - 1]
+        gains = (fits[start : end - 1, before] - fits[start : end - 1, after]).cumsum()
+        edges[place] = start + 1 + gains.argmax()
+        labels[start : edges[place]], labels[edges[place] : end] = before, after
+    return labels
+
+
+def connected(count: int, pairs: Iterable[Iterable[int]]) -> Labels:
+    """A label for each of `count` things, which is shared by those that some `pairs` connect."""
+    labels = np.arange(count)
+    for first, second in pairs:
+        if labels[first] != labels[second]:
+            labels[labels == labels[second]] = labels[first]
+    return labels

@@ -1,233 +1,250 @@
-"""Decide which keystrokes are one typist's, and whether that typist is the known person."""
+"""Turn what the panels found in a document's sessions into stretches and one decision."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from numbers import Real
-from pathlib import Path
-from typing import Any, NamedTuple, Self
-from weakref import WeakKeyDictionary
+from collections.abc import Mapping
+from itertools import combinations, groupby
+from typing import NamedTuple
 
 import numpy as np
 
-from keygait.calibration.keyboards import Keyboards
-from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault
-from keygait.keystrokes.sample import Device
-from keygait.model.bundle import BundleError
 from keygait.model.decision import Decision
-from keygait.model.model import Model, load_model
-from keygait.review.detect.levels import NAME, DeviceCalibration, ReviewCalibration
-from keygait.review.detect.typists import Joins, Labels, Points, mismatch, piece_points
-from keygait.review.detect.writing import Mask, Writing, recording_with
-from keygait.scoring.embedding import Embedding, pool
-from keygait.scoring.stored import Pooled
+from keygait.model.judgement import Judgement
+from keygait.review.detect.attribution import Attribution, Basis, Span, Stretch
+from keygait.review.detect.drafts import SHORTEST_PASSAGE, Draft, Session, too_short
+from keygait.review.detect.evidence import PIECE_KEYSTROKES
+from keygait.review.detect.known import Enrolment, Known
+from keygait.review.detect.panel import Finding, Rates
+from keygait.review.detect.scripts import scripted_runs
+from keygait.review.detect.typists import connected
+from keygait.review.detect.writers import ALIKE, Voice
+from keygait.review.detect.writing import Writing
+from keygait.scoring.embedding import pool
+from keygait.scoring.scripted import has_fixed_delays
 
-bundled_model = cache(load_model)
-_PARSED: WeakKeyDictionary[Model, ReviewCalibration | None] = WeakKeyDictionary()
-_MOST_CHUNKS = 15
-_THE_KNOWN_PERSON = -1
+_COPY = Fault(
+    "replay",
+    "the document holds a copy of the known typing, which cannot show who typed it this time",
+)
+_UNCLEAR = Fault(
+    "unclear",
+    "the typing is neither close enough to the known typing to confirm the person, nor far enough "
+    "from it to doubt them. More known typing would help",
+)
+_THE_WRITER = -1
+# A change is placed no more exactly than this, in keystrokes.
+_NEAR = 2 * PIECE_KEYSTROKES
 
-Test = Callable[[Embedding, float], bool]
 
+class _Verdict(NamedTuple):
+    """`typist` is `None` for typing that was not judged."""
 
-class UnsupportedFlagRateError(KeygaitError):
-    """The calibration data cannot back the share of honest documents that was asked for."""
-
-    code = "unsupported_false_flags"
-
-
-class Verdict(NamedTuple):
+    typist: int | None
     decision: Decision = Decision.INCONCLUSIVE
     score: float | None = None
     threshold: float | None = None
     fault: Fault | None = None
 
 
-_UNCLEAR = Fault(
-    "unclear",
-    "the typing is neither close enough to the known typing to confirm the person, nor far enough "
-    "from it to doubt them. More known typing would help",
-)
+class _Heard(NamedTuple):
+    """`outside` says that the evidence rests on typing from beyond this document."""
+
+    finding: Finding
+    evidence: float | None
+    level: float
+    outside: bool
+
+    @property
+    def unlike(self) -> bool:
+        return self.evidence is not None and self.evidence > self.level
 
 
-def calibration_of(model: Model, device: Device) -> DeviceCalibration | None:
-    """The model's own calibration for reviews, unless its network has changed since."""
-    if model not in _PARSED:
-        _PARSED[model] = model.bundle.document(NAME, ReviewCalibration)
-    for parsed in (_PARSED[model], _released()):
-        found = parsed.devices.get(device) if parsed else None
-        if found and found.model_id == model.id_for(device):
-            return found
-    return None
+def attribute(
+    draft: Draft, known: Known, findings: Mapping[Session, Finding | Fault], rates: Rates
+) -> Attribution:
+    document = draft.document
+    outcomes = {each: each.fault or findings[each] for each in draft.sessions}
+    judged = {each: found for each, found in outcomes.items() if isinstance(found, Finding)}
+    faults = {each: found for each, found in outcomes.items() if isinstance(found, Fault)}
+    main = max(judged or draft.sessions, key=lambda each: len(each.writing), default=None)
+    enrolment = known.devices[main.device if main else document.device]
+    model, device = enrolment.model, main.device if main else document.device
 
+    heard = {
+        voice: _hear(voice, found, known.devices[session.device], rates)
+        for session, found in judged.items()
+        for voice in found.voices
+    }
+    marks = [mark for each in _verdicts(heard, known, rates).items() for mark in _marks(*each)]
+    if not judged or sum(len(each.writing) for each in faults) >= SHORTEST_PASSAGE:
+        marks += [(each.start, _unjudged(each, why, device)) for each, why in faults.items()]
+    scripts = scripted_runs(model, Writing.of(document)) if len(document) else []
+    marks.sort(key=lambda mark: mark[0])
+    stretches = _stretches(draft, marks, scripts, enrolment)
 
-@cache
-def _released() -> ReviewCalibration:
-    """For the first bundled network, whose bundles in people's stores were made without one."""
-    return ReviewCalibration.model_validate_json(
-        Path(__file__).with_name("released.json").read_bytes()
+    decisions = {each.decision for each in stretches} or {Decision.INCONCLUSIVE}
+    decision = next(
+        d for d in (Decision.NO_MATCH, Decision.INCONCLUSIVE, Decision.MATCH) if d in decisions
+    )
+    reasons = [_COPY if draft.copies else None, *(verdict.fault for _, verdict in marks)]
+    why = next(filter(None, reasons), too_short(0)) if decision is Decision.INCONCLUSIVE else None
+    if why and len(document) and has_fixed_delays(document):
+        fixed = "the keys come at fixed delays, as a script sends them"
+        why = Fault(why.code, f"{fixed}; {why.message}")
+    pairs = zip(stretches, stretches[1:], strict=False)
+    changes = [later.start for earlier, later in pairs if earlier.typist != later.typist]
+    flagged = decision is Decision.NO_MATCH or bool(changes)
+    others = {
+        witness
+        for voice, each in heard.items()
+        for witness in each.finding.voices[voice].witnesses
+        if witness.session and witness.document != voice.document
+    }
+    supervised = enrolment.template.keystrokes if enrolment.template else 0
+    calibration = model.bundle.calibrations.get(device)
+    basis = Basis(supervised)
+    if main in judged:
+        found = judged[main]
+        documents = len({each.document for each in others})
+        two_known = found.work.two_typists_known(found.level)
+        basis = Basis(supervised, documents, found.classmates, found.levels, two_known)
+    return Attribution(
+        decision=decision,
+        code=why.code if why else None,
+        reason=why.message if why else None,
+        flagged=flagged,
+        strength=_strength(heard, flagged),
+        scripted=bool(scripts) or any(each.scripted for each in stretches),
+        changes=changes,
+        stretches=stretches,
+        scripts=[Span.of(document, *run) for run in scripts],
+        copies=[Span.of(document, *run) for run in draft.copies],
+        judged_keystrokes=sum(len(each.writing) for each in judged),
+        known_keystrokes=supervised + sum(len(each.writing) for each in others),
+        compared_with=basis,
+        fmr=max(rates.fmr, calibration.lowest_fmr if calibration else 0),
+        false_flags=rates.false_flags,
+        model_id=model.id_for(device),
     )
 
 
-def _embed(model: Model, writing: Writing) -> list[Embedding]:
-    """The writing whole, or several chunks for a network that reads only a sample's start."""
-    size = model.bundle.manifest.length or len(writing)
-    count = min(max(1, len(writing) // size), _MOST_CHUNKS)
-    starts = np.arange(count) * (len(writing) // count)
-    return model.embed([writing[start : start + size].sample() for start in starts])
+def _hear(voice: Voice, finding: Finding, known: Enrolment, rates: Rates) -> _Heard:
+    evidence, witnesses = finding.voices[voice]
+    if known.template and all(each.session for each in witnesses):
+        judged = _judge([voice], known, rates)
+        if judged.score is not None and not judged.fault:
+            # A likelihood ratio is below r for at most a share r of the person's own typing.
+            return _Heard(finding, -judged.score, -math.log(rates.false_flags), True)
+    outside = any(each.document != voice.document for each in witnesses)
+    return _Heard(finding, evidence, finding.level, outside)
 
 
-@dataclass(frozen=True)
-class Examiner:
-    """`model` compares with known typing, and `finder` finds the changes.
+def _judge(voices: list[Voice], known: Enrolment, rates: Rates) -> Judgement:
+    if not known.template:
+        return Judgement(fault=known.missing)
+    typed = pool(known.model.embed([each.writing.sample() for each in voices]))
+    return known.model.judge({None: known.template}, {None: typed}, rates.fmr)
 
-    Finding changes needs nobody's template, so the bundled model can do it for any other.
-    """
 
-    model: Model
-    finder: Model
-    calibration: DeviceCalibration
-    fmr: float
-    false_flags: float
+def _verdicts(heard: dict[Voice, _Heard], known: Known, rates: Rates) -> dict[Voice, _Verdict]:
+    """One verdict for each typist on each kind of device, over all that they typed there."""
+    typists = _typists(heard)
+    groups: dict[tuple[int, Enrolment], list[Voice]] = {}
+    for voice, typist in typists.items():
+        groups.setdefault((typist, known.devices[voice.writing.document.device]), []).append(voice)
+    verdicts = {}
+    for (typist, enrolment), voices in groups.items():
+        score, threshold, _, fault, failed = _judge(voices, enrolment, rates)[:5]
+        if typist != _THE_WRITER and any(heard[each].outside for each in voices):
+            decision, fault = Decision.NO_MATCH, None
+        elif fault or failed or any((heard[each].evidence or 0) >= 0 for each in voices):
+            decision, fault = Decision.INCONCLUSIVE, fault or _UNCLEAR
+        else:
+            decision = Decision.MATCH
+        verdicts |= dict.fromkeys(voices, _Verdict(typist, decision, score, threshold, fault))
+    return verdicts
 
-    @classmethod
-    def of(cls, model: Model, device: Device, fmr: float, false_flags: float) -> Self | None:
-        """`None` where neither model is calibrated for reviews on this kind of device."""
-        model.check_fmr(fmr, device)
-        if (
-            isinstance(false_flags, bool)
-            or not isinstance(false_flags, Real)
-            or not 0 < false_flags < 1
-        ):
-            raise UnsupportedFlagRateError(
-                "false_flags must be a fraction between 0 and 1, such as 0.01"
+
+def _typists(heard: dict[Voice, _Heard]) -> dict[Voice, int]:
+    """Of a session's voices, only the most alike is the writer's, unless others clearly are too."""
+
+    def doubt(voice: Voice) -> float:
+        evidence = heard[voice].evidence
+        return -voice.pieces if evidence is None else evidence
+
+    def is_own(voice: Voice) -> bool:
+        finding, evidence, _, _ = heard[voice]
+        clearly = evidence is not None and evidence < ALIKE
+        return not heard[voice].unlike and (clearly or voice is min(finding.voices, key=doubt))
+
+    def alike(first: Voice, second: Voice) -> bool:
+        work = heard[first].finding.work
+        if first.session is second.session or work is not heard[second].finding.work:
+            return False
+        apart = work.apart[work.voices.index(first), work.voices.index(second)]
+        return bool(apart <= heard[first].finding.level)
+
+    others = [voice for voice in heard if not is_own(voice)]
+    pairs = (
+        (a, b) for (a, one), (b, other) in combinations(enumerate(others), 2) if alike(one, other)
+    )
+    labels = connected(len(others), pairs).tolist()
+    return dict.fromkeys(heard, _THE_WRITER) | dict(zip(others, labels, strict=True))
+
+
+def _marks(voice: Voice, verdict: _Verdict) -> list[tuple[int, _Verdict]]:
+    """The keystrokes of the document at which this voice takes over."""
+    assert voice.session
+    assert voice.chosen is not None
+    firsts = np.flatnonzero(np.diff(voice.chosen.astype(int), prepend=0) > 0)
+    places = np.where(firsts > 0, voice.session.writing.places[firsts], 0) + voice.session.start
+    return [(place, verdict) for place in places.tolist()]
+
+
+def _unjudged(session: Session, why: Fault, device: str) -> _Verdict:
+    if session.device != device:
+        why = Fault("other_device", f"the {session.device} typing was not judged: {why.message}")
+    return _Verdict(None, fault=why)
+
+
+def _stretches(
+    draft: Draft,
+    marks: list[tuple[int, _Verdict]],
+    scripts: list[tuple[int, int]],
+    known: Enrolment,
+) -> list[Stretch]:
+    """Typing that was not judged counts as no change of typist."""
+    document = draft.document
+    marks = [next(alike) for _, alike in groupby(marks, lambda mark: mark[1])]
+    edges = [0, *(start for start, _ in marks[1:]), len(document)]
+    sittings = np.array([each.start for each in document.by_sitting() if each.start])
+    typist = next((each.typist for _, each in marks if each.typist is not None), _THE_WRITER)
+    numbers, stretches = {typist: 0}, []
+    for start, end, (_, verdict) in zip(edges, edges[1:], marks, strict=False):
+        before, typist = typist, typist if verdict.typist is None else verdict.typist
+        copied = any(first < end and last > start for first, last in draft.copies)
+        scripted = any(min(end, b) - max(start, a) > (b - a) / 3 for a, b in scripts)
+        passes_a_copy = copied and verdict.decision is Decision.MATCH
+        stretches.append(
+            Stretch.of(
+                document,
+                start,
+                end,
+                typist=numbers.setdefault(typist, len(numbers)),
+                decision=Decision.INCONCLUSIVE if passes_a_copy else verdict.decision,
+                scripted=scripted or known.model.scripted(document[start:end]),
+                copied=copied,
+                score=verdict.score,
+                threshold=verdict.threshold,
+                starts_sitting=typist != before and bool((abs(sittings - start) <= _NEAR).any()),
             )
-        finder = model if calibration_of(model, device) else bundled_model()
-        if (calibration := calibration_of(finder, device)) is None:
-            return None
-        rates = max((each.changes.rates for each in calibration.recordings.values()), key=len)
-        if not rates[-1] <= false_flags <= rates[0]:
-            raise UnsupportedFlagRateError(
-                f"false_flags must be from {rates[-1]:g} to {rates[0]:g}: that is what the "
-                f"documents of this bundle's {calibration.people:,} calibration people support"
-            )
-        return cls(model, finder, calibration, float(fmr), float(false_flags))
-
-    def unsupported(self, writing: Writing) -> Fault | None:
-        """Poorer recordings are calibrated on fewer documents, and so may back fewer rates."""
-        if writing.recording not in self.calibration.recordings:
-            message = "the model is calibrated to review only typing without key codes or holds"
-            return Fault("uncalibrated", message)
-        lowest = self.calibration.recordings[writing.recording].changes.rates[-1]
-        if self.false_flags >= lowest:
-            return None
-        message = f"without key codes or release times, false_flags must be at least {lowest:g}"
-        return Fault(UnsupportedFlagRateError.code, message)
-
-    def examine(self, writing: Writing, known: Pooled | None) -> tuple[Labels, dict[int, Verdict]]:
-        """A label for each piece of the writing, and a verdict for each label."""
-        settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
-        points = piece_points(self.finder, writing, settings.piece_keystrokes)
-        if points.shape[1] != honest.within.dimensions:
-            raise BundleError("the bundle's calibration for reviews is from another network")
-        joins = Joins.of(points, honest.within, settings)
-
-        def typists(rate: float) -> Labels:
-            return joins.typists(honest.changes.at(len(writing), rate, settings.growth))
-
-        if known is None:
-            labels = typists(self.false_flags)
-            return labels, dict.fromkeys(np.unique(labels).tolist(), Verdict())
-
-        # Known typing is a second witness, so a faint change is enough to ask it.
-        suspected = typists(settings.suspect_rate)
-        parts = sorted((suspected == label for label in np.unique(suspected)), key=np.sum)
-        pieces = np.minimum(np.arange(len(writing)) // settings.piece_keystrokes, len(points) - 1)
-        _, missing_keys, missing_holds = known.extent
-        alike = recording_with(missing_keys < 0.5, missing_holds < 0.5) == writing.recording
-        measured = self.finder is self.model and alike
-        # Where no honest documents like this one were measured, each part keeps all that it has.
-        typed = writing if measured else replace(writing, recording="full")
-        kept = [_embed(self.model, typed[part[pieces]]) for part in parts]
-        is_unlike = (
-            self._test(writing, known, kept, joins.strongest) if measured else self._is_unlikely
         )
-        verdicts = [self._verdict(known, each, is_unlike) for each in kept]
-        # A change that it cannot confirm must be all the surer, since both draw on one share of
-        # false flags. That no longer matters once the document is flagged.
-        flagged = any(verdict.decision is Decision.NO_MATCH for verdict in verdicts)
-        rate = self.false_flags * (1 if flagged else settings.sure_share)
-        sure = typists(min(rate, settings.suspect_rate))
-        return _settle(list(zip(parts, verdicts, strict=True)), sure, flagged)
-
-    def _verdict(self, known: Pooled, kept: list[Embedding], is_unlike: Test) -> Verdict:
-        each = (self.model.judge({None: known}, {None: chunk}, self.fmr) for chunk in kept)
-        judged = sorted(each, key=lambda one: one.score or 0.0)[(len(kept) - 1) // 2]
-        score, threshold = judged.score, judged.threshold
-        if judged.fault or score is None or threshold is None:
-            return Verdict(score=score, fault=judged.fault)
-        if is_unlike(kept[0], score):
-            return Verdict(Decision.NO_MATCH, score, threshold)
-        if score < threshold:
-            return Verdict(Decision.INCONCLUSIVE, score, threshold, _UNCLEAR)
-        return Verdict(Decision.MATCH, score, threshold)
-
-    def _is_unlikely(self, _: Embedding, score: float) -> bool:
-        """A true likelihood ratio is below r for at most a share r of the person's own typing."""
-        return score < math.log(self.false_flags)
-
-    def _test(
-        self, writing: Writing, known: Pooled, parts: list[list[Embedding]], change: float
-    ) -> Test:
-        """How to tell that a part is further from the known typing than honest ones are."""
-        settings, honest = self.calibration.settings, self.calibration.recordings[writing.recording]
-        size, rate = settings.piece_keystrokes, self.false_flags
-        pools: Sequence[Any] = known.groups if isinstance(known, Keyboards) else [known]
-        enrolled = Points.of(self.model, [each.pooled for each in pools], size)
-
-        def beyond(typed: Embedding, least: float = -math.inf) -> bool:
-            # Length gives a whole document no further chances to stray, so its level never grows.
-            level = honest.wholes.at(known.keystrokes, typed.keystrokes, rate, 0)
-            evidence = mismatch(honest.between, Points.of(self.model, [typed], size), enrolled)
-            return evidence > max(level, least)
-
-        if len(parts) == 1 or beyond(pool([part[0] for part in parts])):
-            return lambda part, _: beyond(part)
-        least = honest.parts.at(known.keystrokes, len(writing), rate, settings.growth) - change
-        return lambda part, _: beyond(part, least)
+    return stretches
 
 
-def _settle(
-    judged: list[tuple[Mask, Verdict]], sure: Labels, flagged: bool
-) -> tuple[Labels, dict[int, Verdict]]:
-    """Join the parts that match, and the others unless they are `sure` to be different typists.
-
-    The parts come shortest first, so each label keeps the verdict on its longest.
-    """
-    decided = {
-        int(sure[part][0]): verdict
-        for part, verdict in judged
-        if verdict.decision is not Decision.INCONCLUSIVE
-    }
-    matched = any(verdict.decision is Decision.MATCH for _, verdict in judged)
-    # A part that speaks against the person, too faintly to be flagged, still bars a match.
-    doubted = {
-        int(sure[part][0]): verdict
-        for part, verdict in judged
-        if not flagged and verdict.fault is _UNCLEAR and (verdict.score or 0) < 0
-    }
-    labels, verdicts = np.empty_like(sure), {}
-    for part, verdict in judged:
-        typist = int(sure[part][0])
-        if typist in doubted and typist in decided:
-            verdict = doubted[typist]
-        elif verdict.decision is Decision.INCONCLUSIVE and typist in decided:
-            verdict = decided[typist]
-        elif verdict.fault is _UNCLEAR and matched:
-            # It is surely not by whoever typed the parts that match.
-            verdict = verdict._replace(decision=Decision.NO_MATCH, fault=None)
-        label = _THE_KNOWN_PERSON if verdict.decision is Decision.MATCH else typist
-        labels[part], verdicts[label] = label, verdict
-    return labels, verdicts
+def _strength(heard: dict[Voice, _Heard], flagged: bool) -> float | None:
+    excesses = [each.finding.change for each in heard.values()]
+    excesses += [each.evidence - each.level for each in heard.values() if each.evidence is not None]
+    if not math.isfinite(strength := max(excesses, default=-math.inf)):
+        return None
+    return float(strength if flagged else min(strength, 0))

@@ -1,5 +1,6 @@
 """The keystrokes of a document that show who is typing."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from keygait.keystrokes.features import usable_holds
 from keygait.keystrokes.keycodes import ALT, BACKSPACE, CANONICAL, CONTROL, META, SHIFT
-from keygait.keystrokes.sample import Sample
+from keygait.keystrokes.sample import MAX_KEYSTROKES, Sample
 
 Recording = Literal["full", "no_keys", "no_holds", "presses_only"]
 Mask = NDArray[np.bool_]
@@ -25,13 +26,22 @@ _EDITING = [BACKSPACE, _TAB, _DELETE, CONTROL, ALT, META, *_NAVIGATION]
 AUTO_REPEAT_MS = 55
 _SAME_KEY_RUN = 4
 _RECENT = 30
+# In a language of short syllables, half of the pairs of keys may be recent ones.
+_RECURRING = 0.7
 _LONGEST_WORD = 50
 # A run this long that is mostly without keys or holds could pass for another typist.
 _POORER_RUN = 100
+_BETWEEN_MS = 1000
 
 
 def recording_with(keys: bool, holds: bool) -> Recording:
     return next(name for name, has in RECORDINGS.items() if has == (keys, holds))
+
+
+def poorest(recordings: Iterable[Recording]) -> Recording:
+    """The kind that has only what all of these have."""
+    keys, holds = map(all, zip(*(RECORDINGS[each] for each in recordings), strict=True))
+    return recording_with(keys, holds)
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,15 @@ class Writing:
         held = usable_holds(document.holds, codes) | (codes == SHIFT)
         recording = recording_with(_throughout(codes[places] > 0), _throughout(held[places]))
         return cls(document, places, recording)
+
+    @classmethod
+    def joined(cls, samples: Sequence[Sample]) -> Self:
+        """Samples end to end, as far as one sample can hold them."""
+        gaps = np.concatenate([np.diff(each.press, prepend=-_BETWEEN_MS) for each in samples])
+        press = gaps[:MAX_KEYSTROKES].cumsum()
+        holds = np.concatenate([each.holds for each in samples])[:MAX_KEYSTROKES]
+        codes = np.concatenate([each.codes for each in samples])[:MAX_KEYSTROKES]
+        return cls.of(Sample.from_arrays(press, press + holds, codes, samples[0].device))
 
     def __len__(self) -> int:
         return len(self.places)
@@ -86,7 +105,7 @@ def _filler(codes: NDArray[np.uint8]) -> Mask:
     pairs, recurs = np.roll(codes, 1).astype(np.int32) << 8 | codes, np.zeros(len(codes), bool)
     for back in range(1, _RECENT + 1):
         recurs[back:] |= (pairs[back:] == pairs[:-back]) & known[back:]
-    filler |= np.convolve(recurs, np.ones(_RECENT), "same") > _RECENT / 2
+    filler |= np.convolve(recurs, np.ones(_RECENT), "same") > _RECURRING * _RECENT
     breaks = np.isin(codes, [_SPACE, _ENTER]) | ~known
     # Some languages put no spaces between words.
     if breaks.mean() > 0.08:
