@@ -1,6 +1,7 @@
-"""Measure `keygait.review` and `model.scripted` on people whom no model has seen.
+"""Measure reviews and `model.scripted` on people whom no model has seen.
 
-python benchmarks/review.py [accuracy] [strain] [lengths] [scripts] [scale] [--model BUNDLE]
+python benchmarks/review.py [classes] [singles] [links] [class_speed] [strain] [lengths] [scripts]
+    [scale] [--model BUNDLE] [--only CORPUS] [--store]
 """
 
 import argparse
@@ -9,17 +10,19 @@ import resource
 import subprocess
 import sys
 import time
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 
 import keygait
 from keygait import Sample
+from keygait.keystrokes.quality import fault
 
 DATA = Path(os.environ.get("KEYGAIT_DATA", "data"))
 KEYSTROKES = 1200
 BACKSPACE, LEFT = 8, 37
+PARTS = {"a tenth": 0.1, "a fifth": 0.2, "all": 1}
 
 
 def sessions(table, device="physical"):
@@ -53,55 +56,190 @@ def visits():
     return [(own[k][:KEYSTROKES], own[1 - k][:KEYSTROKES]) for k in (0, 1) for own in twice]
 
 
+def at_home():
+    """Each CoAuthor writer's first long enough essay as known typing, and their later ones."""
+    people = sessions("coauthor/all.parquet")
+    people = [[each[:KEYSTROKES] for each in own if len(each) >= KEYSTROKES] for own in people]
+    return [(own[0], own[1:]) for own in people if own[1:]]
+
+
 def share(flags):
     flags = list(flags)
     return f"{np.mean(flags):.1%} ({sum(flags)}/{len(flags)})"
 
 
-def accuracy(model, corpora=None):
-    random = np.random.default_rng(0)
-    for name, people in (corpora or {"KLiCKe test": essays(), "across visits": visits()}).items():
-        honest = [keygait.review(document, known, model=model) for known, document in people]
-        print(f"{name}\n  honest, flagged: {share(each.flagged for each in honest)}")
-        print(f"  honest, inconclusive: {share(bool(each.code) for each in honest)}")
-        print(f"  honest, called scripted: {share(each.scripted for each in honest)}")
-        alone = (keygait.review(document, model=model) for _, document in people)
-        print(f"  honest, nobody known, flagged: {share(each.flagged for each in alone)}")
-        # Someone who only deletes, or taps one key, has typed none of the document.
-        writers = [
-            pair
-            for pair, report in zip(people, honest, strict=True)
-            if report.judged_keystrokes > report.keystrokes / 2
+def spliced(own, other, part, random):
+    """`own` with this share of it replaced by `other`, and the places where the typist changes."""
+    if part == 1:
+        return other, []
+    size = min(round(part * len(own)), len(other))
+    start = int(random.integers(1, len(own) - size))
+    return joined([own[:start], other[:size], own[start + size :]]), [start, start + size]
+
+
+def poorer(people, recording):
+    return [(recording(known), [recording(each) for each in own]) for known, own in people]
+
+
+def terms():
+    """Classes of real people, and how many ways each is made dishonest."""
+    from keygait.research.protocols.recording import without_keys
+
+    klicke = [(known, [own]) for known, own in essays()]
+    twice = [(known, [own]) for known, own in visits()]
+    both_ways = [twice[: len(twice) // 2], twice[len(twice) // 2 :]]
+    sixties = [klicke[at : at + 60] for at in range(0, len(klicke) - 59, 60)]
+    return {
+        "CoAuthor": ([at_home()], 1),
+        "neuroQWERTY": (both_ways, 7),
+        "KLiCKe": (sixties, 3),
+        "neuroQWERTY without key codes": ([poorer(each, without_keys) for each in both_ways], 7),
+        "KLiCKe without key codes": ([poorer(each, without_keys) for each in sixties], 3),
+    }
+
+
+def classes(model):
+    """In a dishonest class, every seventh essay has a classmate's typing in it."""
+    for name, (groups, turns) in terms().items():
+        if ONLY and name not in ONLY:
+            continue
+        print(name)
+        for label, part in {"nothing": 0, **PARTS}.items():
+            honest, found, matched, random = [], [], [], np.random.default_rng(0)
+            for people, turn in product(groups, range(turns if part else 1)):
+                known = {str(n): [each] for n, (each, _) in enumerate(people)}
+                documents = {str(n): list(own) for n, (_, own) in enumerate(people)}
+                places = [(n, at) for n, own in documents.items() for at in range(len(own))]
+                bought = set(places[turn::7] if part else ())
+                for n, at in sorted(bought):
+                    others = people[(int(n) + random.integers(1, len(people))) % len(people)][1]
+                    other = others[random.integers(len(others))]
+                    documents[n][at] = spliced(documents[n][at], other, part, random)[0]
+                reports = keygait.review_class(documents, known, model=model).reports
+                for n, at in places:
+                    (found if (n, at) in bought else honest).append(reports[n][at].flagged)
+                    if (n, at) in bought or not part:
+                        matched.append(bool(reports[n][at]))
+            print(
+                f"  someone else typed {label}: found {share(found) if part else '-'}, "
+                f"match {share(matched)}; honest flagged {share(honest)}",
+                flush=True,
+            )
+
+
+def singles(model):
+    """One review at a time, against known samples or, with --store, an enrolled person."""
+    for name, (groups, _) in terms().items():
+        if ONLY and name not in ONLY:
+            continue
+        pairs = [
+            (n, known, each)
+            for group in groups
+            for n, (known, own) in enumerate(group)
+            for each in own
         ]
-        print(f"  mostly filler or badly timed, so not spliced: {len(people) - len(writers)}")
-        people = writers
-        steps = (1,) if len(people) > 100 else (1, 2, 3, 4)
-        pairs = [(own, people[i - step][1]) for step in steps for i, own in enumerate(people)]
-        for label, part in {
-            "all": 1,
-            "half": 0.5,
-            "a fifth": 0.2,
-            "half, nobody known": 0.5,
-        }.items():
-            found, errors = [], []
-            for (known, own), other in pairs:
-                size = round(part * min(len(own), len(other)))
-                start = int(random.integers(100, len(own) - size - 100)) if part < 0.5 else None
-                if part == 1:
-                    parts = [other]
-                elif start is None:
-                    cut = len(own) - size + int(random.integers(-12, 13))
-                    parts = [own[:cut], other[cut - len(own) :]]
-                else:
-                    parts = [own[:start], other[:size], own[start + size :]]
-                given = None if "nobody" in label else known
-                report = keygait.review(joined(parts), given, model=model)
-                found.append(report.decision == "no_match" if given else report.flagged)
-                real = np.cumsum([len(each) for each in parts[:-1]]) if report.changes else ()
-                errors += [np.abs(np.array(report.changes) - change).min() for change in real]
-            off = ", keystrokes off: median {:.0f}, nine in ten {:.0f}"
-            placed = off.format(*np.quantile(errors, [0.5, 0.9])) if errors else ""
-            print(f"  someone else typed {label}, found: {share(found)}{placed}", flush=True)
+        pairs, random = pairs[:: max(1, len(pairs) // 190)], np.random.default_rng(0)
+
+        def reviewed(document, known):
+            if not STORE:
+                return keygait.review(document, known, model=model)
+            with keygait.Verifier("sqlite://", model) as verifier:
+                verifier.enrol("writer", known)
+                return verifier.review("writer", document)
+
+        pairs = [each for each in pairs if not STORE or not fault(each[1])]
+        honest = [reviewed(document, known) for _, known, document in pairs]
+        alone = (keygait.review(document, model=model).flagged for *_, document in pairs)
+        print(
+            f"{name}\n  honest: flagged {share(each.flagged for each in honest)}, match "
+            f"{share(map(bool, honest))}; with nobody known, flagged {share(alone)}"
+        )
+        for label, part in PARTS.items():
+            reports, errors = [], []
+            for person, known, own in pairs * (1 if len(pairs) > 100 else 2):
+                others = [document for n, _, document in pairs if n != person]
+                typed, real = spliced(own, others[random.integers(len(others))], part, random)
+                reports.append(report := reviewed(typed, known))
+                errors += [
+                    abs(np.array(report.changes) - at).min() for at in real if report.changes
+                ]
+            off = "; keystrokes off: median {:.0f}, nine in ten {:.0f}"
+            print(
+                f"  someone else typed {label}: found {share(each.flagged for each in reports)}, "
+                f"match {share(map(bool, reports))}"
+                f"{off.format(*np.quantile(errors, [0.5, 0.9])) if errors else ''}",
+                flush=True,
+            )
+
+
+def links(model):
+    """One typist's three essays go under three names. The class has one essay for each name."""
+    from keygait.research.protocols.recording import without_keys
+
+    random = np.random.default_rng(0)
+    long = [own[0] for own in sessions("klicke/test.parquet") if len(own[0]) >= 3 * KEYSTROKES]
+    thirds = [[each[at * KEYSTROKES :][:KEYSTROKES] for at in range(3)] for each in long]
+    ordinary = [own[0] for own in sessions("klicke/test.parquet")]
+    ordinary = [each for each in ordinary if 2 * KEYSTROKES <= len(each) < 3 * KEYSTROKES]
+    klicke = [(each[:KEYSTROKES], each[-KEYSTROKES:]) for each in ordinary]
+    twice = [own for own in sessions("neuroqwerty/all.parquet") if len(own) == 2]
+    twice = [own for own in twice if min(map(len, own)) >= 1000]
+    home = at_home()
+
+    def draw(corpus):
+        if corpus == "neuroQWERTY":
+            # Two visits make three essays, so one visit is cut in two.
+            (a, b), *others = (twice[n] for n in random.permutation(len(twice)))
+            half = min(len(b) // 2, KEYSTROKES)
+            pairs = [(own[0][:KEYSTROKES], own[1][:KEYSTROKES]) for own in others]
+            return [a[:KEYSTROKES], b[:half], b[-half:]], pairs
+        if corpus == "CoAuthor":
+            ghost = random.choice([n for n, (_, own) in enumerate(home) if len(own) >= 3])
+            pairs = [
+                (k, own[random.integers(len(own))]) for k, own in home[:ghost] + home[ghost + 1 :]
+            ]
+            own = home[ghost][1]
+            return [own[n] for n in random.permutation(len(own))[:3]], pairs
+        change = without_keys if "without" in corpus else lambda sample: sample
+        pairs = [tuple(map(change, klicke[n])) for n in random.permutation(len(klicke))[:60]]
+        return [change(each) for each in thirds[random.integers(len(thirds))]], pairs
+
+    for corpus in ONLY or ("KLiCKe", "neuroQWERTY", "KLiCKe without key codes", "CoAuthor"):
+        for given in (True, False):
+            linked, false = [], []
+            for _ in range(40):
+                ghost, pairs = draw(corpus)
+                names = [str(n) for n in random.permutation(len(pairs))]
+                documents = {n: [own] for n, (_, own) in zip(names, pairs, strict=True)}
+                documents |= {str(n): [each] for n, each in enumerate(ghost)}
+                known = {n: [each] for n, (each, _) in zip(names, pairs, strict=True)}
+                term = keygait.review_class(documents, known if given else None, model=model)
+                found = [{*each.known, *(n for n, _ in each.documents)} for each in term.links]
+                linked.append(any(each >= {"0", "1", "2"} for each in found))
+                false.append(any(each - {"0", "1", "2"} for each in found))
+            print(
+                f"{corpus}, {len(pairs)} names, {'with' if given else 'no'} known typing: "
+                f"linked {share(linked)}, a false link {share(false)}",
+                flush=True,
+            )
+
+
+def class_speed(model):
+    """The essays are dealt out again under new names, each time at a slightly different pace."""
+    long = [own[0] for own in sessions("klicke/test.parquet") if len(own[0]) >= 3000]
+    for count in (300, 3000):
+        documents, known = {}, {}
+        for n in range(count):
+            essay, pace = long[n % len(long)], 0.8 + 0.4 * n / count
+            essay = Sample.from_arrays(essay.press * pace, essay.release * pace, essay.codes)
+            documents[str(n)] = [essay[-3000:]]
+            # Known typing that the document repeats would be left out of it.
+            known[str(n)] = [essay[: min(len(essay) - 3000, 1000)]] if len(essay) > 3200 else []
+        start = time.process_time()
+        keygait.review_class(documents, known, model=model)
+        print(
+            f"{count:,} essays of 3,000 keystrokes: {time.process_time() - start:.0f} s", flush=True
+        )
 
 
 def tired(document):
@@ -131,9 +269,11 @@ def strain(model):
     from keygait.research.protocols import recording
 
     people = essays()
-    both = (recording.without_keys, recording.presses_only)
-    for change in (tired, paused, edited, *both):
-        pairs = [(change(known) if change in both else known, change(own)) for known, own in people]
+    for change in (tired, paused, edited, recording.presses_only):
+        pairs = [
+            (change(known) if change is recording.presses_only else known, change(own))
+            for known, own in people
+        ]
         flags = [
             share(
                 keygait.review(own, known if given else None, model=model).flagged
@@ -272,11 +412,14 @@ def _timed(model):
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (accuracy, strain, lengths, scripts, scale)}
+    measures = classes, singles, links, class_speed, strain, lengths, scripts, scale
+    parts = {each.__name__: each for each in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--model")
+    parser.add_argument("--only", action="append")
+    parser.add_argument("--store", action="store_true")
     arguments = parser.parse_args()
-    PATH = arguments.model
+    PATH, ONLY, STORE = arguments.model, arguments.only, arguments.store
     for part in arguments.parts:
         {**parts, "_timed": _timed}[part](keygait.load_model(PATH))

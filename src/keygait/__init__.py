@@ -9,7 +9,7 @@ from keygait.keystrokes.sample import Sample
 if TYPE_CHECKING:
     from keygait import metrics
     from keygait.model.model import Model, load_model
-    from keygait.review.reviewing import review
+    from keygait.review.reviewing import review, review_class
     from keygait.verifier import Decision, Result, Verifier
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "load_model",
     "metrics",
     "review",
+    "review_class",
 ]
 
 # Imported on first use, so that a program pays only for the parts that it calls.
@@ -31,6 +32,7 @@ _HOMES = {
     "Result": "keygait.verifier",
     "Verifier": "keygait.verifier",
     "load_model": "keygait.model.model",
+    "review_class": "keygait.review",
 }
 
 

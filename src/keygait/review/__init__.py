@@ -12,7 +12,17 @@ from keygait.review.report.findings import Pasted, Pause
 from keygait.review.report.report import Report
 from keygait.review.reviewing import review, review_class
 
-__all__ = ["ClassReport", "Link", "Pasted", "Pause", "Report", "Span", "Stretch", "review", "review_class"]
+__all__ = [
+    "ClassReport",
+    "Link",
+    "Pasted",
+    "Pause",
+    "Report",
+    "Span",
+    "Stretch",
+    "review",
+    "review_class",
+]
 
 
 class _CallablePackage(ModuleType):

@@ -14,7 +14,7 @@ from keygait.model.model import Model
 from keygait.review.calibrate.essays import FEWEST_KEYSTROKES, Essay, Random
 from keygait.review.detect.evidence import AMPLE_PIECES, Gauge, Runs, Sums, directions, terms
 from keygait.review.detect.links import likeness
-from keygait.review.detect.tails import DOCUMENTS, PAIRS, Tail
+from keygait.review.detect.tails import Tail
 from keygait.review.detect.typists import SHORTEST_PIECES, suspects
 from keygait.review.detect.writing import RECORDINGS, Recording
 from keygait.review.detect.yardsticks import (
@@ -86,7 +86,7 @@ def _fit(model: Model, recording: Recording, essays: Sequence[Essay], random: Ra
     people = np.array(
         list({e.person: e.pieces[:AMPLE_PIECES].sum(0) for e in reversed(essays)}.values())
     )
-    unset, no_weights = Tail(location=0, spread=1), [0.0] * EVIDENCE_TERMS
+    unset, no_weights = Tail(statistic="part", anchor=0, spread=1), [0.0] * EVIDENCE_TERMS
     yardstick = Yardstick(
         nuisances=Matrix.of(_nuisances(model, essays)),
         strangers=Matrix.of(directions(model, people[:_MOST_STRANGERS])),
@@ -126,9 +126,9 @@ def _fit(model: Model, recording: Recording, essays: Sequence[Essay], random: Ra
     ample = [each.strongest(gauge) for each in documents[1::3]]
     everyone = gauge.runs(people, [AMPLE_PIECES] * len(people))
     return updated(
-        parts=Tail.of(np.array(ample), DOCUMENTS),
-        wholes=Tail.of(_wholes(gauge, essays), DOCUMENTS),
-        pairs=Tail.of(likeness(everyone, everyone)[np.triu_indices(len(people), 1)], PAIRS),
+        parts=Tail.of("part", np.array(ample)),
+        wholes=Tail.of("whole", _wholes(gauge, essays)),
+        pairs=Tail.of("pair", likeness(everyone, everyone)[np.triu_indices(len(people), 1)]),
     )
 
 
@@ -170,7 +170,9 @@ def _nuisances(model: Model, essays: Sequence[Essay]) -> Floats:
 
 def _run(pieces: Sums, random: Random, shortest: int = SHORTEST_PIECES) -> Side:
     """Short runs are drawn more often, since evidence changes most among them."""
-    length = int(np.exp(random.uniform(np.log(min(shortest, len(pieces))), np.log(len(pieces) + 1))))
+    length = int(
+        np.exp(random.uniform(np.log(min(shortest, len(pieces))), np.log(len(pieces) + 1)))
+    )
     start = random.integers(len(pieces) - length + 1)
     return pieces[start : start + length].sum(0), length
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from keygait.review.detect.attribution import Link
 from keygait.review.detect.evidence import Gauge, Runs, distance
-from keygait.review.detect.tails import PAIRS
 from keygait.review.detect.typists import connected
 from keygait.review.detect.writers import Voice
 from keygait.scoring.scorer import Floats
@@ -46,7 +45,7 @@ def links(gauge: Gauge, circles: Sequence[Circle], rate: float) -> list[Link]:
     tail = gauge.yardstick.pairs
     if names.max() + 1 >= _FEWEST_NAMES:
         alike, apart = pairs(0)
-        tail = tail.moved_to(alike[apart], PAIRS, int(names.max()) + 1)
+        tail = tail.moved_to(alike[apart], int(names.max()) + 1)
 
     def near() -> Iterator[tuple[int, int, float]]:
         for first in range(0, len(circles), _BLOCK):

@@ -3,7 +3,7 @@
 A single review is such a panel of one writer. Its rivals and levels are then the bundle's alone.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,23 +16,20 @@ from keygait.review.detect.drafts import Session
 from keygait.review.detect.evidence import AMPLE_PIECES, PIECE_KEYSTROKES, Gauge, sums_of
 from keygait.review.detect.known import Enrolment
 from keygait.review.detect.links import Circle, links
-from keygait.review.detect.tails import DOCUMENTS, Tail
+from keygait.review.detect.tails import Tail
 from keygait.review.detect.typists import Suspects, suspects, typists
 from keygait.review.detect.writers import Hearing, Voice, Work
-from keygait.review.detect.writing import Recording
+from keygait.review.detect.writing import RECORDINGS, Recording
 from keygait.review.detect.yardsticks import bundled_model, yardstick_of
-from keygait.scoring.embedding import Embedding
 from keygait.scoring.scorer import Floats
 
 FEWEST_WRITERS, FEWEST_SESSIONS = 10, 20
 # More rivals than this cost time and add nothing.
 MOST_RIVALS = 500
 # The shares of `false_flags` for a change within a sitting, and for a whole sitting.
-_PARTS_SHARE, _WHOLES_SHARE = 0.7, 0.3
+_PARTS_SHARE, _WHOLES_SHARE = 0.8, 0.2
 # Levels that were measured on another kind of device are asked for this share of the rate.
 _BORROWED_SHARE = 0.1
-# However steady the honest work is, evidence must speak for another typist to flag anything.
-_FAINTEST = 1.0
 
 
 class Rates(NamedTuple):
@@ -65,13 +62,10 @@ class Finding:
 
 @dataclass
 class Panel:
-    """`others` are more people's templates, to serve as rivals."""
-
     device: Device
     recording: Recording
     writers: Mapping[str, Writer]
     rates: Rates
-    others: Sequence[Embedding] = ()
     _suspects: dict[Session, Suspects] = field(default_factory=dict)
 
     def judge(self, tick: Callable[[], None]) -> tuple[dict[Session, Finding | Fault], list[Link]]:
@@ -80,9 +74,9 @@ class Panel:
         yardstick = yardstick_of(model, self.device, self.recording)
         # The bundled network finds typists for any bundle, and its levels can be moved or borrowed.
         finder = model if yardstick else bundled_model()
+        measured = bool(yardstick) or self.device == "physical"
         yardstick = yardstick or yardstick_of(finder, "physical", self.recording)
         assert yardstick
-        measured = finder is model or self.device == "physical"
         if not (measured or self._sets_levels(len(sessions)) or self.device in model.devices):
             message = (
                 f"too few people have typed on {self.device} devices to review it: a class needs "
@@ -94,7 +88,6 @@ class Panel:
             self._suspects[session] = suspects(finder, gauge.embed(session.writing))
             tick()
         people = [self._typical(own) for own in self.writers.values()]
-        people += list(sums_of(self.others)) if finder.id == model.id else []
         if len(people) > 1:
             gauge = gauge.among(np.array(people[:: -(-len(people) // MOST_RIVALS)]))
         return self._findings(gauge, len(people) - 1, "bundle" if measured else "borrowed")
@@ -115,7 +108,7 @@ class Panel:
             voices = self._supervised(gauge, writer.known, parts, rate, levels)
             for place, sessions in enumerate(writer.documents):
                 for session in sessions:
-                    level = _level(parts, rate * _PARTS_SHARE / len(sessions), growth[session])
+                    level = self._level(parts, rate * _PARTS_SHARE / len(sessions), growth[session])
                     changes[session] = strongest[session] - level
                     voices += self._voices(gauge, place, session, level, changes[session] > 0)
             works[name] = Work.of(gauge, voices)
@@ -133,16 +126,27 @@ class Panel:
         for name, work in works.items():
             for sessions in self.writers[name].documents:
                 for session in sessions:
-                    level = _level(wholes, rate * _WHOLES_SHARE / len(sessions))
+                    level = self._level(wholes, rate * _WHOLES_SHARE / len(sessions))
                     own = {v: each for v, each in heard[name].items() if v.session is session}
                     findings[session] = Finding(
                         own, changes[session], level, work, classmates, levels
                     )
-            level = _level(wholes, rate * _WHOLES_SHARE)
+            level = self._level(wholes, rate * _WHOLES_SHARE)
             unlike = {v for v, each in heard[name].items() if (each.evidence or 0) > level}
             members = map(work.members, np.unique(work.circles))
             circles += [Circle(name, each, not unlike.isdisjoint(each)) for each in members]
         return findings, links(gauge, circles, self.rates.false_links)
+
+    def _level(self, tail: Tail, rate: float, growth: float = 0) -> float:
+        """However steady the bulk of honest work is, evidence must speak for another typist.
+
+        It must do so more clearly where a few honest cases stray much further than the rest:
+        across sittings, and where editing and filler cannot be left out for lack of key codes.
+        A likelihood ratio exceeds 1 / rate for at most that share of honest cases.
+        """
+        has_keys, _ = RECORDINGS[self.recording]
+        caution = 0.5 if tail.statistic == "whole" else 0 if has_keys else 1
+        return float(max(tail.level(rate) + growth, -caution * np.log(rate)))
 
     def _sets_levels(self, cases: int) -> bool:
         return len(self.writers) >= FEWEST_WRITERS and cases >= FEWEST_SESSIONS
@@ -150,7 +154,7 @@ class Panel:
     def _tail(self, usual: Tail, values: list[float]) -> Tail:
         finite = np.array([each for each in values if np.isfinite(each)])
         enough = self._sets_levels(len(finite))
-        return usual.moved_to(finite, DOCUMENTS, len(finite)) if enough else usual
+        return usual.moved_to(finite, len(finite)) if enough else usual
 
     def _typical(self, writer: Writer) -> Floats:
         """One point for each writer, so that nobody counts for more by writing more."""
@@ -181,7 +185,7 @@ class Panel:
         if known.writing:
             sums = gauge.embed(known.writing)
             growth = parts.spread * np.log(len(sums) / AMPLE_PIECES)
-            labels = typists(gauge, sums, _level(parts, rate, growth))
+            labels = typists(gauge, sums, self._level(parts, rate, growth))
             return [Voice(sums[labels == n].sum(0), (labels == n).sum()) for n in np.unique(labels)]
         if known.recording != self.recording or known.model is not gauge.model:
             return []
@@ -192,7 +196,3 @@ class Panel:
 
 def _chances(session: Session) -> float:
     return len(session.writing) / (AMPLE_PIECES * PIECE_KEYSTROKES)
-
-
-def _level(tail: Tail, rate: float, growth: float = 0) -> float:
-    return max(tail.level(rate) + growth, _FAINTEST)

@@ -45,7 +45,7 @@ class Suspects(NamedTuple):
 
 def suspects(model: Model, sums: Sums) -> Suspects:
     totals = np.concatenate([np.zeros_like(sums[:1]), sums.cumsum(0)])
-    lengths = _LENGTHS[_LENGTHS <= len(sums) / 2]
+    lengths = _LENGTHS[len(sums) / 2 >= _LENGTHS]
     chosen = np.zeros_like(lengths)
     for place, length in enumerate(lengths):
         last = len(sums) - length

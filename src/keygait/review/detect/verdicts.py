@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from itertools import combinations, groupby
+from itertools import combinations, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -91,8 +91,7 @@ def attribute(
     if why and len(document) and has_fixed_delays(document):
         fixed = "the keys come at fixed delays, as a script sends them"
         why = Fault(why.code, f"{fixed}; {why.message}")
-    pairs = zip(stretches, stretches[1:], strict=False)
-    changes = [later.start for earlier, later in pairs if earlier.typist != later.typist]
+    changes = [later.start for each, later in pairwise(stretches) if each.typist != later.typist]
     flagged = decision is Decision.NO_MATCH or bool(changes)
     others = {
         witness

@@ -17,6 +17,7 @@ import struct
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from keygait.keystrokes.quality import Fault
@@ -58,14 +59,14 @@ class Fingerprints:
         presses = (sample.press * 1000).round()
         gaps = np.minimum(presses[1:] - presses[:-1], 1e15).astype(_GAP)
         roundings = _roundings(gaps)
+        self._rounded = np.frombuffer(roundings[0], _GAP)
         self._gaps, self._run = len(gaps), min(_RUN, len(gaps))
         self._runs = [self._hash_runs(each) for each in roundings]
         self.kept = [*self._runs[0][::_STRIDE], self._runs[0][-1]]
         self._short_values: NDArray[np.int64] | None = None
         if len(gaps) >= _ECHO_VALUES:
             self.identities = self._hash([b"whole" + each for each in roundings])
-            rounded = np.frombuffer(roundings[0], _GAP)
-            self._ends = np.array([rounded[:_ECHO_VALUES], rounded[-_ECHO_VALUES:]])
+            self._ends = np.array([self._rounded[:_ECHO_VALUES], self._rounded[-_ECHO_VALUES:]])
         else:
             self._describe_short(gaps, np.fmax(sample.holds * 1000, 0).clip(0, 1e15))
         self.kept = list(dict.fromkeys(self.kept))
@@ -101,6 +102,24 @@ class Fingerprints:
             for start, mark in enumerate(runs):
                 if mark in seen:
                     covered[start : start + self._run] = True
+        return covered
+
+    def blurred(self, seen: Collection[int], echoes: bytes) -> NDArray[np.bool_]:
+        """For each gap of a document, whether it lies in a noisy copy of a sample in `seen`.
+
+        Where an echo fits, it gives back the original's gaps, whose fingerprint can be looked up.
+        """
+        covered = np.zeros(self._gaps, bool)
+        runs = sliding_window_view(self._rounded + _TOLERANCE, _ECHO_VALUES)
+        for echo in np.frombuffer(echoes, _ECHO):
+            for is_end, remainders in enumerate(echo["remainders"]):
+                quotients = (runs - remainders) // _MODULUS
+                fits = quotients.astype(np.uint32) @ self._weights == echo["checksums"][is_end]
+                for start in np.flatnonzero(fits).tolist():
+                    original = (quotients[start] * _MODULUS + remainders).astype(_GAP)
+                    if any(mark in seen for mark in self._hash_runs(original.tobytes())):
+                        first = start + is_end * (_ECHO_VALUES - int(echo["gaps"]))
+                        covered[max(0, first) : first + int(echo["gaps"])] = True
         return covered
 
     def _describe_short(self, gaps: NDArray[np.int64], holds_us: NDArray[np.float64]) -> None:
