@@ -82,7 +82,7 @@ def review_class(
     rates = _rates(model, fmr, false_flags, false_links)
     work = _by_name("documents", documents)
     supervised = _by_name("known", {} if known is None else known)
-    typing = {name: Known.of_samples(model, supervised.get(name, [])) for name in work}
+    typing = Known.of_class(model, {name: supervised.get(name, []) for name in work})
     typists, links = _who_typed(work, typing, rates, progress)
     return make_class_report(work, typists, links, paste_limit)
 

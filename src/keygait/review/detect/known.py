@@ -1,7 +1,7 @@
 """Typing that is known to be one person's, whether it comes as samples or from a store."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
@@ -13,8 +13,10 @@ from keygait.review.detect.drafts import device_runs
 from keygait.review.detect.writing import Mask, Recording, Writing, recording_with
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.stored import Pooled
+from keygait.site.fitting import FEWEST_PEOPLE, fit_site
 
 _FEWEST_KEYSTROKES = 50
+_MOST_PEOPLE, _PARTS = 200, 7
 NOBODY_KNOWN = Fault("nobody_known", "there is no known typing to compare the document with")
 
 
@@ -78,6 +80,24 @@ class Known:
         return cls({device: Enrolment(model, missing=why) for device in DEVICES})
 
     @classmethod
+    def of_class(cls, model: Model, people: Mapping[str, Sequence[Sample]]) -> dict[str, Self]:
+        """A class is a small site, so its people's known typing sets the thresholds for a match."""
+        known = {name: cls.of_samples(model, own) for name, own in people.items()}
+        writings = [
+            e.writing for each in known.values() for e in each.devices.values() if e.writing
+        ]
+        if len(writings) < FEWEST_PEOPLE:
+            return known
+        embedded = ({None: model.embed(_parts(each))} for each in writings[:_MOST_PEOPLE])
+        site = fit_site(model, list(embedded)).model
+        return {
+            name: replace(
+                each, devices={kind: replace(e, model=site) for kind, e in each.devices.items()}
+            )
+            for name, each in known.items()
+        }
+
+    @classmethod
     def of_samples(cls, model: Model, samples: Sequence[Sample]) -> Self:
         if not (samples := [sample for sample in dict.fromkeys(samples) if len(sample)]):
             return cls.nobody(model)
@@ -89,3 +109,9 @@ class Known:
         ]
         devices = {device: Enrolment.of_samples(model, free, device) for device in DEVICES}
         return cls(devices, partial(copied_from, known=samples))
+
+
+def _parts(writing: Writing) -> list[Sample]:
+    typed = writing.sample()
+    size = max(_FEWEST_KEYSTROKES // 2, len(typed) // _PARTS)
+    return [typed[at : at + size] for at in range(0, max(1, len(typed) - size + 1), size)]

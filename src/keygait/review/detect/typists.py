@@ -6,6 +6,7 @@ neighbours or not, so any number of typists can remain.
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -91,12 +92,17 @@ def _placed(gauge: Gauge, sums: Sums, parts: list[NDArray[np.intp]]) -> Labels:
     for label, part in enumerate(parts):
         labels[part] = label
     fits = gauge.points(sums) @ gauge.points(np.array([sums[part].sum(0) for part in parts])).T
+    # Crumbs that the cuts have left go to the run before them.
+    runs = pairwise([0, *np.flatnonzero(np.diff(labels)) + 1, len(labels)])
+    starts = [start for start, end in runs if end - start >= SHORTEST_PIECES] or [0]
+    labels = np.repeat(labels[starts], np.diff([0, *starts[1:], len(labels)]))
     edges = [0, *np.flatnonzero(np.diff(labels)) + 1, len(labels)]
     for place in range(1, len(edges) - 1):
         start, end = edges[place - 1], edges[place + 1]
         before, after = labels[start], labels[end - 1]
-        gains = (fits[start : end - 1, before] - fits[start : end - 1, after]).cumsum()
-        edges[place] = start + 1 + gains.argmax()
+        gains = (fits[start:end, before] - fits[start:end, after]).cumsum()
+        allowed = gains[SHORTEST_PIECES - 1 : -SHORTEST_PIECES]
+        edges[place] = start + SHORTEST_PIECES + allowed.argmax()
         labels[start : edges[place]], labels[edges[place] : end] = before, after
     return labels
 
