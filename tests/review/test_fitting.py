@@ -2,25 +2,30 @@ import pytest
 
 import keygait
 from keygait import KeygaitError, Model
-from keygait.research.protocols.recording import without_keys
 from keygait.review.calibrate.fitting import calibrate_review
-from keygait.review.detect.verdicts import calibration_of
+from keygait.review.detect.yardsticks import NAME, ReviewCalibration, yardstick_of
 from tests.typists import document, typing
 
 
-def test_a_site_calibrates_reviews_on_its_own_documents():
-    people = {str(person): [without_keys(typing(person, 0, 1300))] for person in range(34)}
-    fitted = Model.from_bytes(calibrate_review(keygait.load_model(), people).to_bytes())
-    assert calibration_of(fitted, "physical").people == 34
-    known = without_keys(typing(56, 0, 500))
-    assert (
-        keygait.review(without_keys(document((56, 600))), known, model=fitted).decision == "match"
+def touch(*parts):
+    typed = document(*parts)
+    return keygait.Sample(typed.press, None, typed.codes, "touch")
+
+
+def test_a_sites_calibration_sets_dishonest_sessions_aside():
+    honest = {str(person): [touch((person, 1000))] for person in range(34)}
+    mixed = {str(person): [touch((person, 500), (person + 30, 500))] for person in range(34, 40)}
+    clean, dirty = (
+        Model.from_bytes(calibrate_review(keygait.load_model(), people, "touch").to_bytes())
+        for people in (honest, honest | mixed)
     )
-    report = keygait.review(without_keys(document((56, 400), (44, 400))), known, model=fitted)
-    assert report.changes == pytest.approx([400], abs=25)
-    assert keygait.review(document((56, 600)), model=fitted).code == "uncalibrated"
-    with pytest.raises(KeygaitError, match="34 calibration people"):
-        keygait.review(known, model=fitted, false_flags=0.002)
+    fitted = dirty.bundle.document(NAME, ReviewCalibration).devices["touch"]
+    assert (fitted.people, list(fitted.recordings)) == (40, ["no_holds", "presses_only"])
+    assert fitted.sessions_left_out >= 3
+    shared = [touch((person, 500), (person + 10, 500)) for person in range(70, 80)]
+    found = [sum(keygait.review(each, model=m).flagged for each in shared) for m in (clean, dirty)]
+    assert found[1] >= found[0] - 1 >= 4
+    assert keygait.review(shared[0], model=dirty).compared_with.levels == "bundle"
 
 
 def test_too_few_people_are_refused():
@@ -31,5 +36,6 @@ def test_too_few_people_are_refused():
 
 def test_a_calibration_does_not_outlive_its_network():
     model = keygait.load_model()
-    assert calibration_of(model, "physical")
-    assert calibration_of(Model(model.bundle.with_manifest(model_id="other")), "physical") is None
+    assert yardstick_of(model, "physical", "full")
+    other = Model(model.bundle.with_manifest(model_id="other"))
+    assert yardstick_of(other, "physical", "full") is None

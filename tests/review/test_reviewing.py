@@ -172,16 +172,16 @@ def test_a_metronome_is_named_although_it_cannot_be_judged():
 
 
 def test_pastes_are_placed_and_flag_nothing():
-    pastes = [(-5000, 12), (HONEST.press[99] + 1, 400)]
+    pastes = [(-5000, 12), (HONEST.press[99] + 1, 200)]
     report = keygait.review(
         Sample(HONEST.press, HONEST.release, HONEST.codes, pastes=pastes), KNOWN
     )
-    assert [(each.keystroke, each.characters) for each in report.pastes] == [(0, 12), (100, 400)]
+    assert [(each.keystroke, each.characters) for each in report.pastes] == [(0, 12), (100, 200)]
     assert report.decision == "match"
 
 
 def test_the_verifier_gives_the_same_report_every_time_and_stores_nothing():
-    with Verifier("sqlite://") as verifier:
+    with Verifier("sqlite://", clock=lambda: 1e9) as verifier:
         verifier.enrol("writer", KNOWN)
         before = verifier.export("writer")
         reports = [verifier.review("writer", SHARED) for _ in range(8)]
@@ -200,12 +200,9 @@ def test_a_bundle_with_no_calibration_for_reviews_still_answers():
     assert keygait.review(HONEST, KNOWN, model=plain).decision == "match"
     assert decisions(keygait.review(SHARED, KNOWN, model=plain)) == ["match", "no_match", "match"]
     raw = Model(replace(plain.bundle, calibrations={}, cohorts={}))
+    assert keygait.review(HONEST, KNOWN, model=raw).code == "uncalibrated"
     report = keygait.review(SHARED, KNOWN, model=raw)
-    assert (report.decision, report.code, len(report.changes)) == (
-        "inconclusive",
-        "uncalibrated",
-        2,
-    )
+    assert decisions(report) == ["inconclusive", "no_match", "inconclusive"]
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,31 @@
-from itertools import combinations, pairwise
-
 import numpy as np
 import pytest
 
-from keygait.review.detect.levels import Settings, Tail
-from keygait.review.detect.typists import cut
+from keygait.review.detect.tails import Tail
+from keygait.review.detect.typists import connected
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_cuts_are_the_best_that_trying_them_all_finds(seed):
-    random, settings = np.random.default_rng(seed), Settings(shortest_pieces=2)
-    points = random.normal(size=(11, 3)) + np.repeat(random.normal(size=(3, 3)), [3, 5, 3], 0)
-    price = settings.cut_penalty * np.median(np.square(np.diff(points, axis=0)).sum(1)) / 2
-
-    def cost(edges):
-        parts = [points[start:end] for start, end in pairwise(edges)]
-        return sum(np.square(part - part.mean(0)).sum() + price for part in parts)
-
-    choices = [[0, *inner, 11] for n in range(5) for inner in combinations(range(1, 11), n)]
-    assert cut(points, settings) == min((c for c in choices if min(np.diff(c)) >= 2), key=cost)
+def test_a_tail_keeps_its_rate_among_dishonest_work(seed):
+    random = np.random.default_rng(seed)
+    honest, dishonest = random.gumbel(-6, 1.5, 1700), random.uniform(3, 25, 300)
+    mixed, fresh = np.r_[honest, dishonest], random.gumbel(-6, 1.5, 100_000)
+    bundled = Tail(statistic="part", anchor=-3, spread=1)
+    for tail in (Tail.of("part", mixed), bundled.moved_to(mixed, len(mixed))):
+        assert 0.005 < (fresh > tail.level(0.01)).mean() < 0.02
 
 
-def test_levels_are_interpolated_and_keep_rising_past_the_longest_documents():
-    tail = Tail(lengths=[100, 400], rates=[0.1, 0.001], levels=[[0, 4], [2, 6]])
-    assert tail.at(200, 0.01, growth=1) == pytest.approx(3)
-    assert tail.at(4000, 0.1, growth=1) == pytest.approx(2 + np.log(10))
+def test_few_cases_barely_narrow_a_tail():
+    bundled = Tail(statistic="whole", anchor=-20, spread=6)
+    moved = bundled.moved_to(np.linspace(-11, -9, 20), 20)
+    assert moved.anchor == pytest.approx(-10)
+    assert 5 < moved.spread < 6
+
+
+def test_pairs_connect_through_one_another():
+    labels = connected(6, [(4, 1), (0, 2), (2, 4)])
+    assert [np.flatnonzero(labels == each).tolist() for each in labels[[0, 3, 5]]] == [
+        [0, 1, 2, 4],
+        [3],
+        [5],
+    ]

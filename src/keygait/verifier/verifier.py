@@ -245,17 +245,25 @@ class Verifier(Site):
         return identify(self._store, self._models, self.model, probe, fmr, top)
 
     def review(
-        self, name: str, document: Sample, fmr: float = 0.01, false_flags: float = 0.01
+        self,
+        name: str,
+        document: Sample,
+        fmr: float = 0.01,
+        false_flags: float = 0.01,
+        *,
+        paste_limit: float | None = None,
     ) -> "Report":
         """Who typed a document, stretch by stretch. Only the visit is noted; nobody is throttled.
 
         A share `false_flags` of honest documents may be flagged. Typing that is already enrolled
-        is named as a copy.
+        is named as a copy. `paste_limit` is as in `keygait.review`, with the same default.
         """
         # Imported here, so that `keygait verify` does not wait for it.
         from keygait.verifier.decide.document_review import review
 
-        return review(self._store, self._models, self.model, name, document, fmr, false_flags)
+        return review(
+            self._store, self._models, self.model, name, document, fmr, false_flags, paste_limit
+        )
 
     def watch(
         self,

@@ -34,7 +34,7 @@ _NUISANCES, _DRIFT_PIECES = 24, 12
 _WHITENING = 0.2
 _TRIALS = 3000
 # A session that is this rare among honest ones, and speaks clearly for another typist, is not used.
-_DISHONEST_RATE, _CLEARLY = 0.002, 3.0
+_DISHONEST_RATE, _CLEARLY = 0.005, 2.0
 
 Side = tuple[Sums, int]
 
@@ -56,15 +56,18 @@ def calibrate_review(
         for turn in turns
         for person, own, place in filter(None, turn)
     ][:_MOST_ESSAYS]
-    random, recordings, left_out = np.random.default_rng(0), {}, 0
+    random = np.random.default_rng(0)
+    recordings: dict[Recording, Yardstick] = {}
+    dishonest: set[Sample] = set()
     for recording in RECORDINGS:
         made = (Essay.of(model, *each, recording, random) for each in sessions)
         essays = [essay for essay in made if essay]
         # A site that records no key codes or no holds needs no calibration for having them.
         if len({essay.person for essay in essays}) >= FEWEST_PEOPLE:
-            honest = _honest(_fit(model, recording, essays, random), essays)
+            if not recordings:
+                dishonest = _dishonest(model, recording, essays, random)
+            honest = [essay for essay in essays if essay.session not in dishonest]
             recordings[recording] = _fit(model, recording, honest, random).yardstick
-            left_out = left_out or len(essays) - len(honest)
     if not recordings:
         raise TooFewPeopleError(
             f"calibrating reviews needs {FEWEST_PEOPLE} people who each have a session of "
@@ -73,7 +76,7 @@ def calibrate_review(
     fitted = DeviceCalibration(
         model_id=model.id_for(device),
         people=len({person for person, _, _ in sessions}),
-        sessions_left_out=left_out,
+        sessions_left_out=len(dishonest),
         recordings=recordings,
     )
     before = model.bundle.document(NAME, ReviewCalibration)
@@ -81,14 +84,20 @@ def calibrate_review(
     return Model(model.bundle.with_document(NAME, document))
 
 
-def _fit(model: Model, recording: Recording, essays: Sequence[Essay], random: Random) -> Gauge:
+def _fit(
+    model: Model,
+    recording: Recording,
+    essays: Sequence[Essay],
+    random: Random,
+    whitening: float = _WHITENING,
+) -> Gauge:
     """Each step measures with what the steps before it have fitted."""
     people = np.array(
         list({e.person: e.pieces[:AMPLE_PIECES].sum(0) for e in reversed(essays)}.values())
     )
     unset, no_weights = Tail(statistic="part", anchor=0, spread=1), [0.0] * EVIDENCE_TERMS
     yardstick = Yardstick(
-        nuisances=Matrix.of(_nuisances(model, essays)),
+        nuisances=Matrix.of(_nuisances(model, essays, whitening)),
         strangers=Matrix.of(directions(model, people[:_MOST_STRANGERS])),
         within=no_weights,
         between=no_weights,
@@ -132,16 +141,20 @@ def _fit(model: Model, recording: Recording, essays: Sequence[Essay], random: Ra
     )
 
 
-def _honest(gauge: Gauge, essays: Sequence[Essay]) -> list[Essay]:
+def _dishonest(
+    model: Model, recording: Recording, essays: Sequence[Essay], random: Random
+) -> set[Sample]:
+    """Found without whitening, which would learn to overlook the very changes that are sought."""
+    gauge = _fit(model, recording, essays, random, whitening=0)
     parts, wholes = (
         max(tail.level(_DISHONEST_RATE), _CLEARLY)
         for tail in (gauge.yardstick.parts, gauge.yardstick.wholes)
     )
-    return [
-        essay
+    return {
+        essay.session
         for essay, evidence in zip(essays, _wholes(gauge, essays), strict=True)
-        if evidence <= wholes and suspects(gauge.model, essay.pieces).strongest(gauge) <= parts
-    ]
+        if evidence > wholes or suspects(model, essay.pieces).strongest(gauge) > parts
+    }
 
 
 def _wholes(gauge: Gauge, essays: Sequence[Essay]) -> Floats:
@@ -150,7 +163,7 @@ def _wholes(gauge: Gauge, essays: Sequence[Essay]) -> Floats:
     return gauge.between(typed, known)
 
 
-def _nuisances(model: Model, essays: Sequence[Essay]) -> Floats:
+def _nuisances(model: Model, essays: Sequence[Essay], whitening: float) -> Floats:
     """Scaled so that taking them out whitens the drift within sessions and between days."""
     drifts = []
     for essay in essays:
@@ -163,7 +176,7 @@ def _nuisances(model: Model, essays: Sequence[Essay]) -> Floats:
         drifts.append(points - points.mean(0))
     _, sizes, axes = np.linalg.svd(np.concatenate(drifts), full_matrices=False)
     shares = sizes[:_NUISANCES] ** 2 / np.sum(sizes**2) * axes.shape[1]
-    kept = (1 + shares * _WHITENING / (1 - _WHITENING)) ** -0.5
+    kept = (1 + shares * whitening / (1 - whitening)) ** -0.5
     nuisances: Floats = axes[:_NUISANCES] * np.sqrt(1 - kept)[:, None]
     return nuisances
 

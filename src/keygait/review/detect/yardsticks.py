@@ -32,7 +32,7 @@ class Matrix(Document):
 
     @classmethod
     def of(cls, values: NDArray[Any]) -> Self:
-        step = float(np.abs(values).max()) / 127
+        step = float(np.abs(values).max()) / 127 or 1
         packed = base64.b64encode((values / step).round().astype("i1").tobytes()).decode()
         return cls(columns=values.shape[1], step=step, packed=packed)
 

@@ -30,7 +30,7 @@ def review(
     document: Sample,
     fmr: float,
     false_flags: float,
-    paste_limit: float = PASTE_LIMIT,
+    paste_limit: float | None,
 ) -> Report:
     require_sample(document)
     try:
@@ -44,7 +44,8 @@ def review(
         known = Known(devices, partial(_copied, fingerprint_key(store, name), seen, echoes))
     except UnknownPersonError as error:
         known = Known.nobody(current, Fault(error.code, str(error)))
-    return review_known(document, known, fmr, false_flags, paste_limit)
+    limit = PASTE_LIMIT if paste_limit is None else paste_limit
+    return review_known(document, known, fmr, false_flags, limit)
 
 
 def _enrolment(enrolled: Enrolled) -> Enrolment:
