@@ -160,6 +160,10 @@ def test_a_copy_of_the_file_of_an_idle_store_holds_everything(verifier, open_ver
         settling.join()
     with copied() as copy:
         assert [each.id for each in copy.history("ann")] == [decided.id]
+    recording.verify("ann", typing(OWNER, 11))
+    recording.close()
+    with copied() as copy:
+        assert len(copy.history("ann")) == 2
 
 
 @only_sqlite

@@ -211,3 +211,8 @@ def test_a_backup_knows_its_file_and_says_when_that_is_lost(store, verifier, url
         assert "the backup is not of it" in refused.stderr
     (tmp_path / "people.db").unlink()
     assert "was not found" in cli("restore", backup, "--db", tmp_path / "second.db").stdout
+
+
+def test_a_backup_that_is_not_there_is_named_and_not_made(cli, tmp_path):
+    assert "monday" in cli("restore", tmp_path / "monday").stderr
+    assert not list(tmp_path.iterdir())

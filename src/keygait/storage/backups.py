@@ -61,7 +61,7 @@ def back_up(
 
 def revision_in(file: Path) -> str | None:
     """A backup's revision, read so that nothing is written beside it. None if it has none."""
-    address = f"{file.resolve().as_uri()}?immutable=1"
+    address = f"{file.resolve().as_uri()}?mode=ro&immutable=1"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as backup:
         for (revision,) in backup.execute(str(version.select())):
             return str(revision)

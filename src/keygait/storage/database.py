@@ -122,6 +122,8 @@ class Database:
                     if last == self._written_at:
                         self._settling = None
                         return
+        # SQLite does this on closing only if no other process has the store open.
+        self.checkpoint()
 
     @contextmanager
     def _connection(self, *, write: bool) -> Iterator[tuple[sa.Connection, Any]]:

@@ -1,5 +1,6 @@
 """Which assignment a platform's link opens, and the deep link that places one."""
 
+import secrets
 from datetime import UTC, datetime
 from typing import Any
 
@@ -54,7 +55,7 @@ def deep_link(
     return {
         "iss": platform.client_id,
         "aud": platform.issuer,
-        "nonce": launch.nonce,
+        "nonce": secrets.token_hex(16),
         f"{CLAIM}version": launch.version,
         f"{CLAIM}message_type": "LtiDeepLinkingResponse",
         f"{CLAIM}deployment_id": launch.deployment,
