@@ -24,6 +24,9 @@ def as_json(value):
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_frozen_store_gives_its_answers(folder, url, tmp_path, wait):
     expected = json.loads((folder / "expected.json").read_text())
+    for decision in expected["export"].get("history", []):
+        # Format 2 did not note which fit of the site made a decision.
+        decision.setdefault("fit", None)
     # Back to when it was frozen, so that its watch and its kept answer are live.
     wait(datetime.fromisoformat(expected["export"]["failed_at"]).timestamp() - time.time())
     if url.startswith("sqlite"):

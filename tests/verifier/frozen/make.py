@@ -30,7 +30,11 @@ def freeze(folder):
         file = Path(scratch, "people.db")
         options = {"throttle": True, "adapt": True, "history_days": 30}
         with Verifier(file, toy_login_model(), **options) as verifier:
+            for number in range(12):
+                verifier.enrol(f"person-{number}", enrolment(100 + number))
+            verifier.forget("person-0", by="operator")
             verifier.enrol(NAME, enrolment())
+            verifier.calibrate()
             verifier.enrol(NAME, typing(OWNER, 5, device="touch"))
             verifier.enrol(NAME, entries())
             verifier.report(NAME, verifier.verify(NAME, entry(OWNER, 5)).id, "passed")
