@@ -112,11 +112,11 @@ def lines(row, kinds=(1, 0)):
         ("pair,same,cosine", "{name},{label},{score}", "score=cosine,label=same"),
     ],
 )
-def test_other_tools_files_are_read_with_the_option_shown(
+def test_other_tools_files_are_read_once_their_columns_are_named(
     cli, measure, write, header, row, columns
 ):
     path = write("s", header, *lines(row))
-    assert cli("metrics", path).stderr.strip().endswith(f"give: --columns {columns}")
+    assert "--columns score=COLUMN,label=COLUMN" in cli("metrics", path).stderr
     found = measure(path, "--columns", columns)
     assert (found["dev"]["eer"], found["dev"]["genuine"], found["warnings"]) == (0.25, 4, [])
 
@@ -148,7 +148,7 @@ def test_labels_in_a_trials_file(cli, measure, write, scores, trials):
 def test_lists_with_the_score_in_the_last_column(cli, measure, write):
     genuine, impostor = (write(f"{k}", *lines("x {name} {score}", [k])) for k in (1, 0))
     lists = "--genuine", genuine, "--impostor", impostor
-    assert cli("metrics", *lists).stderr.strip().endswith("--columns score=3")
+    assert cli("metrics", *lists).stderr.strip().endswith("--columns score=COLUMN")
     assert measure(*lists, "--columns", "score=3")["dev"]["eer"] == 0.25
     assert measure(genuine, impostor, "--columns", "score=3")["dev"]["eer"] == 0.25
 
@@ -168,3 +168,9 @@ def test_ids_saved_as_floats_and_labels_of_ones_own(cli, measure, write):
     own = write("s", "label,score", "Same,2", "diff,1")
     assert "--labels" in cli("metrics", own).stderr
     assert measure(own, "--labels", "same,diff")["dev"]["eer"] == 0
+
+
+def test_a_name_is_the_same_with_any_kind_of_space_and_na_is_nobody(cli, measure, write):
+    rows = "claimed,real,score", "a b,a\u00a0b,2", "a b\u200b,a  b,3", "a b,c,1"
+    assert measure(write("s", *rows))["dev"]["genuine"] == 2
+    assert "line 5: claimed is empty" in cli("metrics", write("s", *rows, "NA,NA,0")).stderr

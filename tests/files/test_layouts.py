@@ -1,4 +1,4 @@
-"""Files as real loggers write them: each is read rightly, or its error's options read it."""
+"""Files as real loggers write them: each is read rightly, or refused until options describe it."""
 
 import json
 import shlex
@@ -173,11 +173,10 @@ def test_a_known_layout_needs_no_option(read, form):
 
 
 @pytest.mark.parametrize("form", NEED_OPTIONS)
-def test_the_error_ends_in_options_that_read_the_file(read, form):
+def test_another_layout_is_refused_until_options_describe_it(read, form):
     content, options, expected = (*NEED_OPTIONS[form], TYPED)[:3]
-    with pytest.raises(KeygaitError, match="columns are") as raised:
+    with pytest.raises(KeygaitError, match="columns are .* give: --"):
         read(content)
-    assert str(raised.value).rpartition("give: ")[2] == options
     words = shlex.split(options)
     shown = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
     assert read(content, **shown) == [expected]
@@ -185,7 +184,7 @@ def test_the_error_ends_in_options_that_read_the_file(read, form):
 
 @pytest.mark.filterwarnings("error")
 @given(st.sampled_from([case[0] for case in NEED_OPTIONS.values()]), st.data())
-def test_advice_on_a_damaged_file_never_crashes(tmp_path_factory, content, data):
+def test_a_damaged_file_never_crashes(tmp_path_factory, content, data):
     at, lost = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([0, 3, 9999]))
     damage = data.draw(st.sampled_from(["", ",", "\n", "inf", "NaN", "-", '"', "1e999"]))
     path = tmp_path_factory.getbasetemp() / "damaged"
@@ -269,71 +268,6 @@ def test_fixed_text_and_pastes_are_kept(read):
     assert read("press,fixed text\n0,name\n150,\n")[0].fixed_text == ("name", None)
 
 
-WRITING_LOG = r"""id,down_time,up_time,activity,down_event,text_change
-w1,5,60,Nonproduction,Leftclick,NoChange
-w1,100,100,Nonproduction,Shift,NoChange
-w1,600,600,Nonproduction,Shift,NoChange
-w1,700,790,Input,I,I
-w2,50,140,Input,a,a
-w1,900,1400,Remove/Cut,Backspace,x
-w1,1400,1430,Remove/Cut,Backspace,y
-w1,2000,2080,Paste,v,"one, \""two\""\n"
-w1,3000,3090,Paste,Rightclick,three
-w1,4000,4070,Replace,b,old => b
-w1,5000,5060,Replace,v,old => newer
-"""
-WRITER = Sample(
-    [100, 700, 900, 2000, 4000, 5000],
-    [None, 790, 1430, 2080, 4070, 5060],
-    [16, 73, 8, 86, 66, 86],
-    pastes=[(2000, 11), (3000, 5), (5000, 5)],
-)
-
-
-def test_a_writer_is_picked_from_a_writing_log_with_their_pastes(read, monkeypatch):
-    monkeypatch.setattr("keygait.files.text.ROWS_EACH", 3)
-    assert read(WRITING_LOG, subject="w1") == [WRITER]
-    with pytest.raises(KeygaitError, match=r"id names 2 people.*--subject 'w1'"):
-        read(WRITING_LOG)
-    with pytest.raises(KeygaitError, match="id has no 'w3'"):
-        read(WRITING_LOG, subject="w3")
-
-
-@pytest.mark.parametrize("kind", ["klicke", "table"])
-def test_a_prepared_table_gives_the_same_writer(cli, tmp_path, kind):
-    (tmp_path / "logs.csv").write_text(WRITING_LOG)
-    done = cli("prepare", kind, tmp_path / "logs.csv", tmp_path / "t.parquet", "--json")
-    assert [json.loads(done.stdout)[name] for name in ("subjects", "keystrokes")] == [2, 7]
-    assert read_samples(tmp_path / "t.parquet", subject="w1", session="0") == [WRITER]
-
-
-def test_letters_masked_as_q_are_unknown_keys(read, cli, tmp_path):
-    from keygait.research.corpora.table import read_sessions
-
-    log = strokes(
-        "id,down_time,up_time,down_event",
-        lambda c, _, p, h: f'w,{p},{p + h},"{"q" if c.isalpha() else c}"',
-    )
-    expected = Sample(PRESSES, TYPED.release_ms, [None if 65 <= k <= 90 else k for k in CODES])
-    assert read(log) == [expected]
-    cli("prepare", "table", tmp_path / "log", tmp_path / "t.parquet")
-    assert read_sessions(tmp_path / "t.parquet") == {"w": [expected]}
-
-
-def test_a_raw_klicke_log_is_the_published_essay(data):
-    path = data / "klicke/raw/10059208.csv"
-    [raw] = read_samples(path)
-    [published] = read_samples(data / "klicke/train.parquet", subject=path.stem)
-    assert raw.to_dict() == published.to_dict() | {
-        "pastes": [[2093209 - first_press(data, path), 22]]
-    }
-
-
-def first_press(data, path):
-    table = pl.scan_parquet(data / "klicke/train.parquet").filter(subject=path.stem)
-    return table.select(pl.col("press_ms").min()).collect().item()
-
-
 @pytest.mark.parametrize(
     "typed",
     [
@@ -379,13 +313,8 @@ def test_androids_second_keydown_is_no_keystroke(read):
 def test_releases_that_the_option_leaves_out_get_a_warning(cli, tmp_path):
     (log := tmp_path / "log").write_text(NEED_OPTIONS["unknown names"][0])
     warned = cli("enrol", "ann", log, "--columns", "press=timepress").stderr
-    assert "give: --columns press=timepress,release=timerelease" in warned
+    assert "give: --columns press=timepress,release=COLUMN" in warned
     assert not cli("enrol", "bo", log, "--columns", "press=timepress,release=none").stderr
-
-
-def test_character_codes_in_a_json_sample_get_a_warning(read):
-    with pytest.warns(UserWarning, match="character or scan codes"):
-        read(json.dumps({"press_ms": PRESSES, "keys": [*map(ord, TEXT)]}))
 
 
 def test_two_bare_apostrophes_are_not_a_quoted_comma(read):

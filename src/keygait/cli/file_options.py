@@ -3,17 +3,21 @@
 import inspect
 import sys
 import warnings
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
 from keygait.cli.output import printable
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample, Unit
+
+if TYPE_CHECKING:
+    from keygait.files.samples import Reading
 
 PANEL = "Reading files"
 
@@ -76,11 +80,30 @@ class SampleReader:
     def __call__(self, path: Path) -> list[Sample]:
         from keygait.files.samples import read_samples
 
+        with self.warning(f"{path}: "):
+            return read_samples(path, **asdict(self))
+
+    @contextmanager
+    def warning(self, about: str = "") -> Iterator[None]:
+        """Print each doubt about a file once."""
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
-            samples = read_samples(path, **asdict(self))
+            yield
         for doubt in dict.fromkeys(str(each.message) for each in doubts):
-            print(printable(f"warning: {path}: {doubt}"), file=sys.stderr)
-        return samples
+            print(printable(f"warning: {about}{doubt}"), file=sys.stderr)
+
+    def reading(self) -> "Reading":
+        """The same options, for files that hold many people."""
+        from keygait.files.layout import Layout
+        from keygait.files.samples import Reading
+
+        text = self.columns, self.encoding, self.header, self.decimal
+        layout = Layout(*text, self.unit, self.down, self.up)
+        return Reading(layout, self.device, self.subject, self.session, many_people=True)
+
+    def for_known(self, subject: str | None, session: str | None, columns: str | None) -> Self:
+        """The reader of known typing, which may have rows and columns of its own."""
+        own = self.columns if columns is None else columns or None
+        return replace(self, subject=subject or self.subject, session=session, columns=own)
 
     def one(self, path: Path) -> Sample:
         if len(samples := self(path)) > 1:

@@ -12,6 +12,7 @@ _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "\\n"}
 _TOTALS = {"total", "totals", "grandtotal", "subtotal", "sum", "average", "mean"}
 _SPACING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ",."}
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE_FLOAT = re.compile(r"^(-?\d+)[.,]0+$")
 
 
@@ -69,8 +70,14 @@ def text_of(cell: object) -> str:
 
 
 def label(cell: object) -> str:
-    """A cell as a name. An accent is one character however it is stored, and 1.0 is 1."""
-    return _WHOLE_FLOAT.sub(r"\1", normalize("NFC", text_of(cell).strip()))
+    """A cell as a name. Accents and spaces are the same however they are stored, and 1.0 is 1."""
+    visible = " ".join(_INVISIBLE.sub("", text_of(cell)).split())
+    return _WHOLE_FLOAT.sub(r"\1", normalize("NFC", visible))
+
+
+def names_nobody(name: str) -> bool:
+    """Whether a name is how a program writes a missing value. People are called Na and Nan."""
+    return is_missing(name) and name not in ("Na", "Nan")
 
 
 def is_missing(text: str) -> bool:

@@ -14,6 +14,7 @@ from keygait.files.cells import label, plain_name
 from keygait.files.key_columns import are_other_codes, character_key, key_codes
 from keygait.files.layout import MILLISECONDS, Layout, not_understood, words
 from keygait.files.sheet import Floats, Mask, Rows, Sheet
+from keygait.files.writing_logs import recognise
 from keygait.keystrokes.keycodes import COMPOSING, UNKNOWN
 from keygait.keystrokes.sample import Unit
 
@@ -38,7 +39,7 @@ _OTHER_NAMES = {
     "key": "key keys keyname letter char character",
     "code": "code",
     "type": "type event eventtype action direction",
-    "subject": "subject subjectid user userid person participant participantid",
+    "subject": "subject subjectid student studentid user userid person participant participantid",
     "session": "session sessionid sample sampleid testsectionid",
     "device": "device",
     "fixed_text": "fixedtext",
@@ -54,9 +55,7 @@ _MEANINGS: dict[str, tuple[str, Unit | None]] = {
     for suffix, unit in _UNIT_SUFFIXES.items()
 }
 _MEANINGS |= {name: (role, None) for role, names in _OTHER_NAMES.items() for name in names.split()}
-# These names mean this much only in KLiCKe's and Kaggle's writing logs.
-_WRITING_LOG = {"downevent": "key", "id": "subject", "activity": "activity", "textchange": "change"}
-_ONLY_CHOSEN = ("charcode", "scancode", "activity", "change")
+_ONLY_CHOSEN = ("charcode", "scancode")
 _ROLES = (
     "press, release, hold, time, type, key, keycode, code, charcode, scancode, subject, session, "
     "device and fixed_text"
@@ -82,7 +81,7 @@ _SECONDS = re.compile(r"([\W_][sS]|[a-z]S|(?i:secs?|seconds))[\W_]*$")
 def is_header(names: Sequence[str]) -> bool:
     """Whether these name the columns of keystrokes or of events."""
     roles = {_meaning(name)[0] for name in names}
-    return "press" in roles or {"type", "time"} <= roles
+    return "press" in roles or {"type", "time"} <= roles or recognise(names) is not None
 
 
 def _meaning(name: str) -> tuple[str, Unit | None]:
@@ -99,7 +98,8 @@ class Columns:
 
     def __init__(self, sheet: Sheet, layout: Layout) -> None:
         self.sheet, self.layout = sheet, layout
-        self.is_writing_log = "downevent" in map(plain_name, sheet.names)
+        self.log = recognise(sheet.names)
+        own = self.log.roles if self.log else {}
         chosen = layout.places(sheet, _chosen_role, _ROLES)
         self.places = {role: index for role, index in chosen.items() if index >= 0}
         self.settled = set(chosen) | {
@@ -107,7 +107,7 @@ class Columns:
         }
         self.unknown: list[int] = []
         for index, name in enumerate(sheet.names):
-            role = _meaning(name)[0] or self.is_writing_log * _WRITING_LOG.get(plain_name(name), "")
+            role = own.get(plain_name(name)) or _meaning(name)[0]
             if index in chosen.values() or role in self.settled:
                 continue
             if not role:

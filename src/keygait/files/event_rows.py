@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
+
 from keygait.files.cells import label, text_of
 from keygait.files.columns import Columns
+from keygait.keystrokes.edits import utf16_length
 from keygait.keystrokes.events import Event, Kind, place_of
 
 # By the names that `Columns.direction` gives.
@@ -17,9 +21,21 @@ KINDS: dict[str, Kind] = {
     "blur": "blur",
 }
 NOT_TYPING = (
-    *("click", "change", "composition", "copy", "cut", "dblclick", "focus", "input", "keypress"),
+    *(
+        "aiinsert",
+        "click",
+        "change",
+        "composition",
+        "copy",
+        "cut",
+        "dblclick",
+        "focus",
+        "input",
+        "keypress",
+    ),
     *("mouse", "paste", "pointer", "scroll", "select", "submit", "textinput", "touch", "wheel"),
 )
+_ARRIVALS = ("insertFromPaste", "insertFromDrop", "insertFromYank")
 _FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -45,3 +61,15 @@ def row_events(
             text = "\b" if change == "deleteContentBackward" else ""
         place = place_of(name, code, keycode, scan)
         yield Event(kind, time, key, place, _FLAGS.get(repeat.lower()), text)
+
+
+def pasted_characters(columns: Columns) -> NDArray[np.intp]:
+    """How much each row brought in without typing, or -1 for a paste that does not say.
+
+    A browser reports one paste in up to three events, so only the fullest kind of them counts.
+    """
+    types = columns.mapped("type", columns.direction, object)
+    sizes = columns.mapped("text", lambda cell: utf16_length(text_of(cell)) or -1, np.intp)
+    arrives = columns.mapped("input_type", lambda cell: label(cell) in _ARRIVALS, bool)
+    kinds = arrives & (types == "beforeinput"), arrives & (types == "input"), types == "paste"
+    return sizes * max(kinds, key=lambda rows: (np.sum(sizes[rows] > 0), rows.sum()))

@@ -1,4 +1,4 @@
-"""Tell a log's format by its content, and read its rows: Parquet, JSON or delimited text."""
+"""Tell a log's format by its content, and read its rows: Parquet, JSON, IDFX or delimited text."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from keygait.files.columns import is_header
 from keygait.files.layout import Layout
 from keygait.files.sheet import STRICT, Cells, RowReport, Sheet
 from keygait.files.text import open_text, table_sheets
+from keygait.files.writing_logs import inputlog
 from keygait.keystrokes.sample import parse_json
 
 MAX_LOG_BYTES = 512 * 2**20
@@ -21,6 +22,7 @@ LISTS = ("samples", "keystrokes", "events")
 _MOST_CELLS = 10_000_000
 # A table may start with the key [ or {.
 _JSON_START = re.compile(r"\ufeff?\s*(\{(?![,;]|[\t ]+\w+[\t ])|\[\s*[\[\]{])")
+_XML_START = re.compile(r"\ufeff?\s*<(\?xml|log\b)")
 _NEXT_OBJECT = re.compile(r"\}[ \t]*[\r\n]\s*\{")
 
 
@@ -36,11 +38,13 @@ def read_bytes(path: Path, most: int, advice: str = "") -> bytes:
 
 
 def read_json(content: bytes, layout: Layout) -> Any:
-    """One JSON document, or JSON Lines as a list. A file that is not JSON gives `None`."""
+    """One JSON document, or the rows of JSON Lines or IDFX as a list. Other files give `None`."""
     if content.startswith(b"PAR1"):
         return None
     with open_text(BytesIO(content), layout.encoding, strict=False) as file:
-        if not _JSON_START.match(start := file.read(4096)):
+        if _XML_START.match(start := file.read(4096)):
+            return inputlog.entries((start + file.read()).removeprefix("\ufeff"))
+        if not _JSON_START.match(start):
             return None
         text = (start + file.read()).removeprefix("\ufeff")
     # Valid JSON has a comma between objects. Adding it here keeps an error's line number.
@@ -90,6 +94,6 @@ def json_sheet(entries: Sequence[Any]) -> Sheet:
 
 def _cell(value: object) -> object:
     # JSON's own NaN is a fault in the recorder, not a way to leave a value out.
-    if isinstance(value, list | dict) or value != value:
+    if value != value:
         return "[...]"
-    return json.dumps(value) if isinstance(value, bool) else value
+    return json.dumps(value) if isinstance(value, bool | list | dict) else value

@@ -11,7 +11,7 @@ from keygait.files.cells import is_missing, number
 from keygait.files.sheet import Floats, Rows
 from keygait.keystrokes.keycodes import TYPING_CODES, UNKNOWN, key_code
 
-MOUSE = re.compile(r"click|mouse|^button\.|^btn_|^[lrm]button$", re.IGNORECASE)
+MOUSE = re.compile(r"click|mouse|^textareatouch$|^button\.|^btn_|^[lrm]button$", re.IGNORECASE)
 
 _TOTAL = re.compile("total|^sum|average|^mean", re.IGNORECASE)
 # pynput writes a character as Python does, and a key without one as its Windows code.

@@ -86,7 +86,7 @@ def words(values: object) -> set[str]:
 
 def not_understood(sheet: Sheet, problem: str, options: str) -> KeygaitError:
     """An error that names the columns found, and ends in the options to give."""
-    return KeygaitError(f"{problem}. {sheet.describe()}. If this describes them, give: {options}")
+    return KeygaitError(f"{problem}. {sheet.describe()}. To say what they mean, give: {options}")
 
 
 def _place(sheet: Sheet, column: str) -> int:

@@ -1,22 +1,25 @@
 """Group the rows of a keystroke or event log into each person's sessions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
-from keygait.files import advice, writing_logs
-from keygait.files.cells import is_missing, is_total, label, text_of
+from keygait.files import refusals
+from keygait.files.cells import is_missing, is_total, label, names_nobody, plain_name, text_of
 from keygait.files.columns import Columns
-from keygait.files.event_rows import KINDS, NOT_TYPING, row_events
+from keygait.files.event_rows import KINDS, NOT_TYPING, pasted_characters, row_events
 from keygait.files.key_columns import MOUSE
 from keygait.files.layout import ABSENT
 from keygait.files.sheet import STRICT, Floats, Mask, RowReport, Rows
+from keygait.files.writing_logs import FLEX_KEY_LOGGER, KLICKE, klicke
+from keygait.files.writing_logs.draft import Draft, Row
+from keygait.keystrokes.edits import Edit
 from keygait.keystrokes.events import Kind, pair_events, second_keydowns
-from keygait.keystrokes.keycodes import COMPOSING
+from keygait.keystrokes.keycodes import COMPOSING, key_code
 from keygait.keystrokes.sample import DEVICES, Device, Paste
 
 _NO_KEY = "the key is neither a browser keyCode nor the name of a key"
@@ -37,6 +40,7 @@ class Session:
     device: Device | None
     pastes: Sequence[Paste] = ()
     fixed_text: str | list[str | None] | None = None
+    edits: Sequence[Edit] = ()
 
 
 def is_event_log(columns: Columns) -> bool:
@@ -49,14 +53,38 @@ def is_event_log(columns: Columns) -> bool:
 def log_sessions(columns: Columns, report: RowReport = STRICT) -> Iterator[Session]:
     """The log's sessions in order of appearance."""
     events = is_event_log(columns)
-    start = "time" if events else "press"
+    start = "change" if "change" in columns else "time" if events else "press"
     if start not in columns:
         problem = "keystrokes need a column press, and events need the columns type and time"
-        raise advice.refuse(columns, problem)
+        raise columns.error(problem, {start: "COLUMN"})
     times, bad = columns.times(start)
     if len(bad) > 1 and bad.all():
-        raise advice.refuse(columns, f"{columns.name(start)} holds no numbers or ISO 8601 times")
-    return (_event_sessions if events else _keystroke_sessions)(columns, times, report)
+        problem = f"{columns.name(start)} holds no numbers or ISO 8601 times"
+        raise columns.error(problem, {start: "COLUMN"})
+    readers = {"change": _inferred_sessions, "time": _event_sessions, "press": _keystroke_sessions}
+    return readers[start](columns, times, report)
+
+
+def _inferred_sessions(columns: Columns, times: Floats, report: RowReport) -> Iterator[Session]:
+    """A log of changes alone, whose presses are those that wrote or deleted one character."""
+    problems = {f"{columns.name('change')} is not a number": np.isnan(times)}
+    for name, rows in _groups(columns, problems, report).items():
+        draft = _replayed(columns, times, rows)
+        press = np.array([at_ms for at_ms, _ in draft.keys], np.float64)
+        codes = np.array([key_code(character) for _, character in draft.keys], np.float64)
+        yield Session(*name, rows, press, press * np.nan, codes, None, edits=draft.edits)
+
+
+def _replayed(columns: Columns, times: Floats, rows: Rows) -> Draft:
+    """The text that a writing log's rows make. A row with no time takes that of the one before."""
+    draft, sheet = Draft(), columns.sheet.take(rows)
+    if columns.log and len(timed := np.flatnonzero(~np.isnan(times[rows]))):
+        latest = timed[np.maximum(np.searchsorted(timed, np.arange(len(rows)), "right") - 1, 0)]
+        names = [*map(plain_name, sheet.names)]
+        cells = (dict(zip(names, row, strict=True)) for row in zip(*sheet.columns, strict=True))
+        places = map(sheet.place, range(len(rows)))
+        columns.log.replay([*map(Row, cells, times[rows][latest].tolist(), places)], draft)
+    return draft
 
 
 def _keystroke_sessions(columns: Columns, press: Floats, report: RowReport) -> Iterator[Session]:
@@ -73,17 +101,18 @@ def _keystroke_sessions(columns: Columns, press: Floats, report: RowReport) -> I
     # A paste may come with a click, so the mouse's rows keep their sessions.
     groups = _groups(columns, {why: bad & ~mouse for why, bad in problems.items()}, report)
     typed = {name: rows[~mouse[rows]] for name, rows in groups.items()}
-    advice.check_presses(columns, "press", press, list(typed.values()), report is STRICT)
-    advice.check_holds(columns, end, press[~mouse], release[~mouse])
-    pasted = writing_logs.pasted_characters(columns) * ~np.isnan(press)
-    names = columns.labels("key")[1] if columns.is_writing_log else None
+    refusals.check_presses(columns, "press", press, list(typed.values()), report is STRICT)
+    refusals.check_holds(columns, end, press[~mouse], release[~mouse])
+    repeats = columns.log in (KLICKE, FLEX_KEY_LOGGER) and "key" in columns
+    names = columns.labels("key")[1] if repeats else None
     device, texts = _devices(columns), _fixed_texts(columns)
     for name, rows in typed.items():
-        if not len(rows):
+        draft = _replayed(columns, press, groups[name]) if columns.log else Draft()
+        if not len(rows) and not draft.edits:
             continue
         releases, codes = release[rows], keys[rows]
-        if names is not None:
-            starts, releases, codes = writing_logs.merge_repeats(
+        if names is not None and len(rows):
+            starts, releases, codes = klicke.merge_repeats(
                 names[rows], press[rows], releases, codes
             )
             report.repair("an auto-repeat, so merged with its press", int((~starts).sum()))
@@ -95,11 +124,10 @@ def _keystroke_sessions(columns: Columns, press: Floats, report: RowReport) -> I
                 "Android's second keydown, so merged with its tap", len(rows) - len(order)
             )
             rows, releases, codes = rows[order], releases[order], codes[order]
-        at = groups[name][pasted[groups[name]] > 0]
-        pastes = [*map(Paste, press[at].tolist(), pasted[at].tolist())]
-        pastes += columns.sheet.pastes.get(name, ())
+        pastes = columns.sheet.pastes.get(name, ())
         labels = texts[rows].tolist() if "fixed_text" in columns else None
-        yield Session(*name, rows, press[rows], releases, codes, device(rows), pastes, labels)
+        kind = "touch" if draft.is_touch else device(rows)
+        yield Session(*name, rows, press[rows], releases, codes, kind, pastes, labels, draft.edits)
 
 
 def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Iterator[Session]:
@@ -113,27 +141,42 @@ def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Itera
     not_an_event = f"{columns.name('type')} is not an event such as keydown or keyup"
     if 3 * is_strange.sum() > len(types):
         problem = f"{columns.sheet.place(is_strange.argmax())}: {not_an_event}"
-        raise advice.refuse(columns, problem)
+        raise columns.error(problem, {}, "--down VALUE --up VALUE")
     if not columns.has_keys and any(kinds.get(name) in ("down", "up") for name in present):
-        raise advice.refuse(columns, "events need a key, to pair each release with its press")
+        raise columns.error(
+            "events need a key, to pair each release with its press", {"key": "COLUMN"}
+        )
     keys = columns.keys()
     types[_mouse_rows(columns, report)] = "mouse"
     row_kinds = [kinds.get(name) for name in types]
     codes = np.nan_to_num(keys).astype(int).tolist()
     events = list(row_events(columns, row_kinds, times.tolist(), codes))
-    is_used = np.array([event is not None for event in events], bool)
+    # A writing log's own reader takes its pastes, and needs its clicks.
+    pasted = np.zeros(len(events), np.intp) if columns.log else pasted_characters(columns)
+    if (pasted < 0).any():
+        place = columns.sheet.place((pasted < 0).argmax())
+        report.doubt(f"{place}: text was pasted, but the row has no data to say how much")
+    is_used = np.array([bool(event or columns.log) for event in events], bool) | (pasted > 0)
     problems = {
         f"{not_an_event}; --down and --up take other values": is_strange,
         f"{columns.name('time')} is not a number": is_used & np.isnan(times),
-        _NO_KEY: is_used & np.isnan(keys),
+        _NO_KEY: np.array([event is not None for event in events], bool) & np.isnan(keys),
     }
     groups = _groups(columns, problems, report, is_used)
     goes_down = np.array([kind == "down" for kind in row_kinds], bool)
     presses = [rows[goes_down[rows]] for rows in groups.values()]
-    advice.check_presses(columns, "time", times, presses, report is STRICT)
+    refusals.check_presses(columns, "time", times, presses, report is STRICT)
     device, texts = _devices(columns), _fixed_texts(columns)
     for name, rows in groups.items():
         used = [event for row in rows.tolist() if (event := events[row])]
+        at = rows[pasted[rows] > 0]
+        pastes = [*map(Paste, times[at].tolist(), pasted[at].tolist())]
+        edits = _replayed(columns, times, rows).edits if columns.log else []
+        nothing = np.zeros(0)
+        session = Session(*name, rows, nothing, nothing, nothing, device(rows), pastes, None, edits)
+        if edits and not goes_down[rows].any():
+            yield session
+            continue
         try:
             sample = pair_events(used)
             if len(labels := set(texts[rows])) > 1:
@@ -142,9 +185,14 @@ def _event_sessions(columns: Columns, times: Floats, report: RowReport) -> Itera
             report.reject(columns.sheet.place(rows[0]), str(error), len(rows))
             continue
         start = min(event.time_ms for event in used if event.kind in ("down", "compose"))
-        kind = device(rows) or ("touch" if sample.device == "touch" else None)
-        arrays = sample.press + start, sample.release + start, sample.codes
-        yield Session(name[0], name[1], rows, *arrays, kind, fixed_text=labels.pop())
+        yield replace(
+            session,
+            press=sample.press + start,
+            release=sample.release + start,
+            codes=sample.codes,
+            device=session.device or ("touch" if sample.device == "touch" else None),
+            fixed_text=labels.pop(),
+        )
 
 
 def _mouse_rows(columns: Columns, report: RowReport) -> Mask:
@@ -162,8 +210,7 @@ def _groups(
     (subjects, who), (sessions, when) = found = columns.labels("subject"), columns.labels("session")
     for role, (labels, index) in zip(("subject", "session"), found, strict=True):
         if any(labels):
-            # Someone may be called NA, but no session is.
-            empty = np.array([not x or (role == "session" and is_missing(x)) for x in labels])
+            empty = np.array([*map(names_nobody, labels)])
             totals = np.array([*map(is_total, labels)]) & (np.bincount(index) == 1)
             problems[f"{columns.name(role)} is empty"] = keep & empty[index]
             problems[f"{columns.name(role)} marks a total, not typing"] = keep & totals[index]

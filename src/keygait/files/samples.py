@@ -1,16 +1,14 @@
-"""Read one person's samples from a file: JSON, CSV, Parquet or a writing log."""
+"""Read samples from a file: JSON, CSV, Parquet or a writing log."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keygait.errors import KeygaitError
-from keygait.files import advice
 from keygait.files.cells import DecimalMark, is_total, label
 from keygait.files.columns import Columns
 from keygait.files.formats import (
@@ -22,21 +20,27 @@ from keygait.files.formats import (
     read_bytes,
     read_json,
 )
-from keygait.files.key_columns import are_other_codes, key_codes
+from keygait.files.key_columns import key_codes
 from keygait.files.layout import ColumnChoice, Layout
 from keygait.files.logs import is_event_log, log_sessions
-from keygait.files.sheet import Sheet, join_sheets
-from keygait.files.writing_logs import unmasked
+from keygait.files.refusals import unread_role
+from keygait.files.sheet import STRICT, Sheet, join_sheets
+from keygait.files.sheet import DoubtfulFileWarning as DoubtfulFileWarning
 from keygait.keystrokes.sample import Device, InvalidSampleError, Sample, Unit
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_SAMPLES = 1000
 MAX_ROWS = 500_000
+MAX_CLASS_ROWS = 15_000_000
 _PICK_ONE = "; to take one person from a log of many, give --subject"
 
 
-class DoubtfulFileWarning(UserWarning):
-    """A file was read as it was described, and the description looks wrong."""
+class Found(NamedTuple):
+    """A sample, with the names of its person and its session if the file gives them."""
+
+    sample: Sample
+    subject: str = ""
+    session: str = ""
 
 
 def read_samples(
@@ -61,8 +65,8 @@ def read_samples(
     """
     try:
         layout = Layout(columns, encoding, header, decimal, unit, down, up)
-        found = _Reading(layout, device, subject, session).samples(Path(path))
-        samples = list(islice(found, MAX_SAMPLES + 1))
+        found = Reading(layout, device, subject, session).samples(Path(path))
+        samples = [each.sample for each in islice(found, MAX_SAMPLES + 1)]
         if not samples:
             raise KeygaitError("not enough typing: the file holds no keystrokes")
         if len(samples) > MAX_SAMPLES:
@@ -73,20 +77,24 @@ def read_samples(
 
 
 @dataclass(frozen=True)
-class _Reading:
-    layout: Layout
-    device: Device | None
-    subject: str | None
-    session: str | None
+class Reading:
+    """How to read a file. Unless it may hold `many_people`, it is held to one person's limits."""
 
-    def samples(self, path: Path) -> Iterator[Sample]:
-        limit = (MAX_FILE_BYTES, _PICK_ONE) if self.subject is None else (MAX_LOG_BYTES, "")
+    layout: Layout
+    device: Device | None = None
+    subject: str | None = None
+    session: str | None = None
+    many_people: bool = False
+
+    def samples(self, path: Path) -> Iterator[Found]:
+        is_log = self.many_people or self.subject is not None
+        limit = (MAX_LOG_BYTES, "") if is_log else (MAX_FILE_BYTES, _PICK_ONE)
         content = read_bytes(path, *limit)
         if (value := read_json(content, self.layout)) is not None:
             return self._from_json(value, self.device)
         return self._from_sheets(log_sheets(content, self.layout), self.device)
 
-    def _from_json(self, value: Any, device: Device | None, depth: int = 0) -> Iterator[Sample]:
+    def _from_json(self, value: Any, device: Device | None, depth: int = 0) -> Iterator[Found]:
         if isinstance(value, dict):
             if "device" in value:
                 device = _agreed(value.pop("device"), device)
@@ -105,7 +113,7 @@ class _Reading:
         if not isinstance(value, list) or depth > 1:
             raise KeygaitError("expected a sample, or a list of samples, keystrokes or events")
         if is_rows(value):
-            _limit_rows(len(value))
+            self._limit_rows(len(value))
             yield from self._from_sheets([json_sheet(value)], device)
             return
         for count, item in enumerate(value, 1):
@@ -114,7 +122,7 @@ class _Reading:
             except KeygaitError as error:
                 raise KeygaitError(f"entry {count}: {error}") from None
 
-    def _from_fields(self, fields: dict[str, Any], device: Device | None) -> Iterator[Sample]:
+    def _from_fields(self, fields: dict[str, Any], device: Device | None) -> Iterator[Found]:
         """A sample's own JSON form or, under other names, a list for each column."""
         # pandas writes a column as an object, with a cell under each row's index.
         lists = {
@@ -139,27 +147,29 @@ class _Reading:
             if found is None or np.isnan(found[0]).any():
                 raise KeygaitError("keys must be browser keyCodes or the names of keys")
             fields = fields | {"keys": found[0]}
-        sample = Sample.from_dict(fields | {"device": "physical" if device is None else device})
-        if are_other_codes(sample.codes.astype(float)):
-            message = "keys must be browser keyCodes, and these look like character or scan codes"
-            warnings.warn(message, DoubtfulFileWarning, stacklevel=2)
-        yield sample
+        yield Found(Sample.from_dict(fields | {"device": "physical" if device is None else device}))
 
-    def _from_sheets(self, sheets: Iterable[Sheet], device: Device | None) -> Iterator[Sample]:
+    def _from_sheets(self, sheets: Iterable[Sheet], device: Device | None) -> Iterator[Found]:
         columns = Columns(self._chosen_rows(sheets), self.layout)
         subjects = [name for name in columns.labels("subject")[0] if name and not is_total(name)]
-        if len(subjects) > 1:
+        if len(subjects) > 1 and not self.many_people:
             raise KeygaitError(
                 f"{columns.name('subject')} names {len(subjects):,} people: choose one, as in "
                 f"--subject {subjects[0][:40]!r}"
             )
         sessions = log_sessions(columns)
-        _refuse_misnamed(columns)
+        if not is_event_log(columns) and (problem := unread_role(columns)):
+            if not self.layout.chosen:
+                raise problem
+            STRICT.doubt(str(problem))
         for each in sessions:
             told = _agreed(each.device if "device" in columns or device is None else None, device)
             kind: Device = "physical" if told is None else told
-            arrays = each.press, each.release, unmasked(each.codes)
-            yield Sample.from_arrays(*arrays, kind, each.fixed_text, each.pastes)
+            arrays = each.press, each.release, each.codes
+            sample = Sample.from_arrays(
+                *arrays, kind, each.fixed_text, each.pastes or None, each.edits
+            )
+            yield Found(sample, each.subject, each.label)
 
     def _chosen_rows(self, sheets: Iterable[Sheet]) -> Sheet:
         wanted = {
@@ -177,7 +187,7 @@ class _Reading:
                     found |= {(role, name) for name in names.intersection(labels)}
                     sheet = sheet.take(np.flatnonzero(np.isin(labels, [*names])[index]))
             kept.append(sheet)
-            _limit_rows(sum(map(len, kept)))
+            self._limit_rows(sum(map(len, kept)))
         for role, (column, example) in examples.items():
             for name in sorted(name for name in wanted[role] or () if (role, name) not in found):
                 raise KeygaitError(
@@ -185,26 +195,9 @@ class _Reading:
                 )
         return join_sheets(kept)
 
-
-def _limit_rows(count: int) -> None:
-    if count > MAX_ROWS:
-        raise KeygaitError(f"the file has more than {MAX_ROWS:,} rows{_PICK_ONE}")
-
-
-def _refuse_misnamed(columns: Columns) -> None:
-    """Further columns are welcome, unless one may be the releases or keys under another name."""
-    has_releases = "release" in columns or "hold" in columns
-    if not columns.unknown or is_event_log(columns) or (columns.has_keys and has_releases):
-        return
-    if not columns.layout.chosen:
-        lacking = "key" if has_releases else "release"
-        name = columns.sheet.names[columns.unknown[0]][:40]
-        raise advice.refuse(columns, f"unknown field {name!r}, and no column {lacking}", lacking)
-    for role, at in advice.likely_roles(columns).items():
-        if role in ("release", "key") and role not in columns.settled:
-            option = columns.layout.option(columns.sheet, {role: at})
-            message = f"a column that may be the {role} was not read. To read it, give: {option}"
-            warnings.warn(message, DoubtfulFileWarning, stacklevel=2)
+    def _limit_rows(self, count: int) -> None:
+        if count > (most := MAX_CLASS_ROWS if self.many_people else MAX_ROWS):
+            raise KeygaitError(f"the file has more than {most:,} rows{_PICK_ONE}")
 
 
 def _agreed(stated: Any, asked: Device | None) -> Any:

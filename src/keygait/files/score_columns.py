@@ -1,7 +1,6 @@
 """What the columns of a score file mean, and which options to show when that is not known."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -103,41 +102,20 @@ class ScoreColumns:
         ]
 
     def refuse(self, sheet: Sheet, problem: str, lists: bool = False) -> KeygaitError:
-        """The error for a file whose roles are not known. What it guesses is only shown."""
-        places = self.places(sheet)
-        labels = [at for at in self.label_columns(sheet) if at not in places.values()]
-        roles: dict[str, int | str] = {"score": places.get("score", _likely_score(sheet, labels))}
-        others = [at for at in range(len(sheet.names)) if at != roles["score"]]
-        if labels and roles["score"] == "COLUMN":
-            problem += "; a file of labels alone goes after --trials"
-        if labels and "label" not in places and not lists:
-            roles["label"] = max(labels, key=lambda at: len(sheet.distinct(at)[0]))
-        elif not lists and "label" not in places:
-            ids = [set(sheet.labels(at)[0]) for at in others[:2]]
-            own = roles | dict(zip(("claimed", "real"), others, strict=False))
-            both = self.layout.option(
-                sheet, own if ids[1:] and ids[0] & ids[1] else roles | {"label": "COLUMN"}
-            )
-            score = self.layout.option(sheet, roles)
-            return KeygaitError(
-                f"{problem}. {sheet.describe()}. If it says which trials are genuine, give {both}. "
-                f"If another file has the labels, give --trials FILE {score}. If each kind has its "
-                f"own file, give --genuine FILE --impostor FILE {score}"
-            )
-        return not_understood(sheet, problem, self.layout.option(sheet, roles))
+        """The error for a file whose roles are not known."""
+        roles: dict[str, int | str] = {"score": self.places(sheet).get("score", "COLUMN")}
+        score = self.layout.option(sheet, roles)
+        if lists:
+            return not_understood(sheet, problem, score)
+        return KeygaitError(
+            f"{problem}. {sheet.describe()}. If it says which trials are genuine, give "
+            f"{self.layout.option(sheet, roles | {'label': 'COLUMN'})}, or claimed and real in "
+            f"place of label. If another file has the labels, give --trials FILE {score}. If each "
+            f"kind has its own file, give --genuine FILE --impostor FILE {score}"
+        )
 
     def _kind(self, cell: str) -> int:
         if self._own:
             return self._own.get(label(cell).lower(), NO_LABEL)
         value = None if is_missing(cell) else number(cell)
         return int(value) if value in (1, 0, -1) else _LABELS.get(plain_name(cell), NO_LABEL)
-
-
-def _likely_score(sheet: Sheet, labels: list[int]) -> int | str:
-    """The last column of fractions, or else of numbers."""
-    found: list[tuple[bool, int]] = []
-    for at in set(range(len(sheet.names))) - set(labels):
-        with suppress(KeygaitError):
-            values, bad = sheet.numbers(at)
-            found += [(bool((values != values.round()).any()), at)] * (not bad.any())
-    return max(found)[1] if found else "COLUMN"

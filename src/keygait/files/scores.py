@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from keygait.errors import KeygaitError
 from keygait.files import text
-from keygait.files.cells import DecimalMark, is_number, label, number, plain_name
+from keygait.files.cells import DecimalMark, is_number, label, names_nobody, number, plain_name
 from keygait.files.layout import ColumnChoice, Layout, not_understood
 from keygait.files.score_columns import ScoreColumns, is_header, role_of
 from keygait.files.sheet import STRICT, Floats, Mask, Rows, Sheet, join_sheets
@@ -249,9 +249,8 @@ def _is_genuine(kinds: NDArray[np.int8]) -> Mask:
 
 def _identities(sheet: Sheet, column: int, ids: dict[str, int]) -> Rows:
     names, index = sheet.labels(column)
-    if "" in names:
-        row = (index == names.index("")).argmax()
-        STRICT.reject(sheet.place(row), f"{sheet.names[column]} is empty")
+    if (empty := np.array([*map(names_nobody, names)], bool)[index]).any():
+        STRICT.reject(sheet.place(empty.argmax()), f"{sheet.names[column]} is empty")
     return np.array([ids.setdefault(name, len(ids)) for name in names], np.intp)[index]
 
 

@@ -1,6 +1,7 @@
 """A table of cells from any kind of file, and what becomes of its bad rows."""
 
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,10 @@ Rows = NDArray[np.intp]
 _MOST_NAMES_SHOWN = 30
 
 
+class DoubtfulFileWarning(UserWarning):
+    """A file was read as it was described, and the description looks wrong."""
+
+
 class RowReport:
     """Hears of rows that are not read as they stand. This one stops at the first bad row."""
 
@@ -31,6 +36,10 @@ class RowReport:
 
     def skip(self, place: str, cause: str, rows: int = 1) -> None:
         """These rows are sound, but are not typing."""
+
+    def doubt(self, message: str) -> None:
+        """The file is read as it was described, but something in it was not."""
+        warnings.warn(message, DoubtfulFileWarning, stacklevel=2)
 
     def repair(self, cause: str, rows: int = 1) -> None:
         """These rows were changed."""

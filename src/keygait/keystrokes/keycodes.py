@@ -49,7 +49,8 @@ _PRINTING = {
     **{ord(c): (c + c.lower(), f"key{c.lower()}") for c in string.ascii_uppercase},
 }
 _OTHER_NAMES = {
-    UNKNOWN: "unidentified unknown dead process compose fn fnlock",
+    UNKNOWN: "unidentified unknown dead process compose fn fnlock packet "
+    "keyboardtouch screentouch virtualkeyboardtouch",
     BACKSPACE: "backspace bksp back",
     9: "tab",
     12: "clear",

@@ -103,7 +103,7 @@ class Sample:
         self.device = device
         self.fixed_text = _labels(fixed_text, len(press), order)
         self.edits = tuple(edit._replace(at_ms=round(edit.at_ms - origin, 3)) for edit in changes)
-        self.pastes = _not_typed(self.edits) if pastes is None else _pastes(pastes, origin)
+        self.pastes = not_typed(self.edits) if pastes is None else _pastes(pastes, origin)
         starts = () if sittings is None else parse_starts(sittings)
         self.sittings = tuple(Start(round(at - origin, 3), kind) for at, kind in starts)
         for array in (self.press, self.release, self.codes):
@@ -143,7 +143,7 @@ class Sample:
         fields = {field: getattr(self, field) for field in FIELDS[:4]}
         if labels := self.fixed_text:
             fields["fixed_text"] = labels if isinstance(labels, str) else list(labels)
-        if self.pastes != _not_typed(self.edits):
+        if self.pastes != not_typed(self.edits):
             fields["pastes"] = [list(paste) for paste in self.pastes]
         if self.edits:
             fields["edits"] = [edit.to_dict() for edit in self.edits]
@@ -320,7 +320,8 @@ def _is_label(label: object) -> bool:
     return label is None
 
 
-def _not_typed(edits: Sequence[Edit]) -> tuple[Paste, ...]:
+def not_typed(edits: Sequence[Edit]) -> tuple[Paste, ...]:
+    """The pastes that edits hold, whether or not their text still stands."""
     arrivals = (edit for edit in edits if edit.origin in NOT_TYPED and edit.inserted)
     return tuple(sorted(Paste(edit.at_ms, edit.inserted) for edit in arrivals))
 

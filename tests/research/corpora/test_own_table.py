@@ -60,10 +60,25 @@ def test_one_bad_cell_does_not_turn_codes_into_digits(prepare, log):
     assert list(report["skipped"].values()) == [1]
 
 
-def test_a_total_is_no_person_and_nan_no_session(prepare, log):
-    table, report = prepare("table", log("subject,session,press\nNA,1,5\nNA,NaN,7\nTotal,1,12\n"))
-    assert table.rows() == [("NA", 0, 5, None, None)]
-    assert report["skipped"] == {"session is empty": 1, "subject marks a total, not typing": 1}
+def test_a_total_or_na_is_no_person_and_nan_no_session(prepare, log):
+    rows = "Na,1,5\nNa,1,105\nNa,1,205\nNa,NaN,7\nNA,1,9\nTotal,1,12\n"
+    table, report = prepare("table", log(f"subject,session,press\n{rows}"))
+    assert table.rows() == [("Na", 0, press, None, None) for press in (5, 105, 205)]
+    assert report["skipped"] == {
+        "session is empty": 1,
+        "subject is empty": 1,
+        "subject marks a total, not typing": 1,
+    }
+
+
+def test_a_non_breaking_space_does_not_split_a_person(prepare, log):
+    table, _ = prepare("table", log("subject,press\nperson 1,5\nperson\u00a01,105\n"))
+    assert table["subject"].to_list() == ["person 1"] * 2
+
+
+def test_a_log_that_is_mostly_unreadable_gives_no_table(refusal, log):
+    rows = "".join(f"a,{150 * n}{'' if n < 78 else ',5'}\n" for n in range(955))
+    assert "877 rows cannot be read" in refusal("table", log(f"subject,press\n{rows}"))
 
 
 def test_an_accent_stored_two_ways_is_one_person(prepare, log):
@@ -130,7 +145,9 @@ def test_options_describe_the_log(prepare, refusal, log):
 
 def test_keys_under_an_unknown_name_are_not_left_out(refusal, log):
     rows = "".join(f"a,{150 * n},{key}\n" for n, key in enumerate("keyboard"))
-    assert "--columns key=glyph" in refusal("table", log(f"subject,press,glyph\n{rows}"))
+    assert "--columns release=COLUMN,key=COLUMN" in refusal(
+        "table", log(f"subject,press,glyph\n{rows}")
+    )
 
 
 def test_a_full_disk_is_one_line_and_loses_nothing(log, tmp_path):

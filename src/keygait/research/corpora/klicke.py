@@ -1,7 +1,7 @@
 """KLiCKe: freely composed essays, a CSV file a writer. CC BY 4.0; Tian, Crossley and Van Waes.
 
 The logs of Kaggle's "Linking Writing Processes to Writing Quality" come from the same logger, with
-many writers in a file. `keygait.files.writing_logs` has its quirks.
+many writers in a file. `keygait.files.writing_logs.klicke` has its quirks.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import polars as pl
 
 from keygait.files.layout import Layout, not_understood
 from keygait.files.logs import log_sessions
+from keygait.files.writing_logs import KLICKE
 from keygait.research.corpora.own_table import HELPERS, read_log, sessions_frame
 from keygait.research.corpora.sources import InFile, read_logs, source_files
 from keygait.research.corpora.splits import Split, files_in_split
@@ -31,11 +32,11 @@ def read_klicke(
 
 def _read_essays(layout: Layout, path: Path, tally: Tally) -> pl.DataFrame:
     columns = read_log(path, layout, report := InFile(path, tally))
-    if not (columns.is_writing_log or layout.chosen):
+    if not (columns.log is KLICKE or layout.chosen):
         raise not_understood(
             columns.sheet, _LACKING, "--columns press=COLUMN,release=COLUMN,key=COLUMN"
         )
-    columns.is_writing_log = True
+    columns.log = KLICKE
     frame = sessions_frame(list(log_sessions(columns, report))).drop(*HELPERS)
     tally.note_repairs(
         frame.filter(pl.col(PASTED).is_null()),

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from keygait.errors import KeygaitError
-from keygait.files import advice
 from keygait.files.cells import number
 from keygait.files.columns import Columns
 from keygait.files.formats import (
@@ -20,9 +19,10 @@ from keygait.files.formats import (
 )
 from keygait.files.layout import Layout
 from keygait.files.logs import Session, is_event_log, log_sessions
+from keygait.files.refusals import unread_role
 from keygait.files.sheet import RowReport, join_sheets
 from keygait.files.text import GIVE_ENCODING
-from keygait.keystrokes.sample import MAX_KEYSTROKES, Device
+from keygait.keystrokes.sample import MAX_KEYSTROKES, Device, not_typed
 from keygait.research.corpora.writing import PASTED, Tally
 
 UNIX_MS = 1e11
@@ -88,7 +88,11 @@ def sessions_frame(sessions: Sequence[Session]) -> pl.DataFrame:
         }
     )
     pastes = pl.DataFrame(
-        [(at, *paste) for at, session in enumerate(sessions) for paste in session.pastes],
+        [
+            (at, *p)
+            for at, each in enumerate(sessions)
+            for p in each.pastes or not_typed(each.edits)
+        ],
         {"session": pl.Int64, "press_ms": pl.Float64, PASTED: pl.Int64},
         orient="row",
     )
@@ -100,11 +104,8 @@ def _refuse_lacking(columns: Columns) -> None:
     if len(columns.sheet) and not any(columns.labels("subject")[0]):
         problem = "the column subject, which names the typist, is missing or empty"
         raise columns.error(problem, {"subject": "COLUMN"})
-    if not columns.layout.chosen and not is_event_log(columns):
-        for role in sorted({"key", "release"} & set(advice.likely_roles(columns))):
-            raise advice.refuse(
-                columns, f"no column is called {role}; {role}=none says there is none"
-            )
+    if not (columns.layout.chosen or is_event_log(columns)) and (problem := unread_role(columns)):
+        raise problem
 
 
 def _of_one_device(frame: pl.DataFrame, device: Device | None, tally: Tally) -> pl.DataFrame:

@@ -56,7 +56,8 @@ class InFile(RowReport):
     def skip(self, place: str, cause: str, rows: int = 1) -> None:
         self._tally.skip(f"{self._name} {place}", cause, rows)
 
-    reject = skip
+    def reject(self, place: str, cause: str, rows: int = 1) -> None:
+        self._tally.reject(f"{self._name} {place}", cause, rows)
 
     def repair(self, cause: str, rows: int = 1) -> None:
         self._tally.repair(cause, rows)

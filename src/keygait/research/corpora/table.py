@@ -7,7 +7,6 @@ import polars as pl
 import polars.selectors as cs
 
 from keygait.errors import KeygaitError
-from keygait.files.writing_logs import unmasked
 from keygait.keystrokes.sample import Device, Sample
 
 COLUMNS = ("subject", "session", "press_ms", "release_ms", "key")
@@ -29,7 +28,7 @@ def read_sessions(
         start, end = end, end + count
         rows = slice(start, end)
         try:
-            sample = Sample.from_arrays(press[rows], release[rows], unmasked(codes[rows]), device)
+            sample = Sample.from_arrays(press[rows], release[rows], codes[rows], device)
         except KeygaitError as error:
             raise KeygaitError(f"{path}: subject {subject!r}, session {session}: {error}") from None
         people.setdefault(subject, []).append(sample)

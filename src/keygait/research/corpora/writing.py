@@ -27,6 +27,8 @@ _SCHEMA = pl.Schema(
 )
 PASTED = "pasted characters"
 _ROWS_A_PART = 500_000
+_MOST_LOST_SHARE = 0.2
+_FEW_ROWS = 10
 _LATEST_MS = 2**53
 
 
@@ -40,6 +42,7 @@ class Tally(RowReport):
     keystrokes: int = 0
     repaired: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
+    unreadable: Counter[str] = field(default_factory=Counter)
     first_skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -49,7 +52,11 @@ class Tally(RowReport):
             self.first_skipped.setdefault(cause, place)
 
     def reject(self, place: str, cause: str, rows: int = 1) -> None:
+        self.unreadable[cause] += rows
         self.skip(place, cause, rows)
+
+    def doubt(self, message: str) -> None:
+        self.notes.append(message)
 
     def repair(self, cause: str, rows: int = 1) -> None:
         if rows:
@@ -105,10 +112,22 @@ def write_table(frames: Iterable[pl.DataFrame], out: Path, tally: Tally) -> None
         if not tally.keystrokes:
             causes = (f"; {tally.first_skipped[cause]}: {cause}" for cause in tally.skipped)
             raise KeygaitError(f"found no keystrokes{''.join(causes)}")
+        _refuse_mostly_unread(tally)
         whole = Path(folder, "table.parquet")
         metadata = {PASTES_KEY: json.dumps(pastes)} if pastes else None
         _sink(pl.scan_parquet(parts, glob=False), whole, metadata=metadata)
         whole.replace(out)
+
+
+def _refuse_mostly_unread(tally: Tally) -> None:
+    """Real logs have a few bad rows. More than that means that the file was misunderstood."""
+    lost, kept = tally.unreadable.total(), tally.keystrokes
+    if lost > max(_MOST_LOST_SHARE * (lost + kept), min(_FEW_ROWS, kept)):
+        cause = tally.unreadable.most_common(1)[0][0]
+        raise KeygaitError(
+            f"{lost:,} rows cannot be read, beside {kept:,} keystrokes that can, so no table was "
+            f"written; {tally.first_skipped[cause]}: {cause}"
+        )
 
 
 def _sink(table: pl.LazyFrame, path: Path, **options: Any) -> None:
