@@ -175,7 +175,7 @@ def test_a_known_layout_needs_no_option(read, form):
 @pytest.mark.parametrize("form", NEED_OPTIONS)
 def test_another_layout_is_refused_until_options_describe_it(read, form):
     content, options, expected = (*NEED_OPTIONS[form], TYPED)[:3]
-    with pytest.raises(KeygaitError, match="columns are .* give: --"):
+    with pytest.raises(KeygaitError, match=r"columns are .* give: --"):
         read(content)
     words = shlex.split(options)
     shown = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}

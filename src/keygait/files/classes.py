@@ -9,7 +9,7 @@ from statistics import median
 from typing import Literal, NamedTuple
 
 from keygait.errors import KeygaitError
-from keygait.files.cells import label, plain_name
+from keygait.files.cells import label
 from keygait.files.formats import read_bytes
 from keygait.files.samples import MAX_FILE_BYTES, Reading
 from keygait.keystrokes.sample import Sample
@@ -31,8 +31,7 @@ class Document(NamedTuple):
 
 @dataclass
 class Work:
-    """Each writer's documents. `skipped` names other kinds of file, and `damaged` says why a
-    recording could not be read."""
+    """Each writer's documents, the files of other kinds, and why any recording is unread."""
 
     documents: dict[str, list[Document]] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
@@ -157,4 +156,4 @@ def _writer(name: str, listed: set[str]) -> str:
 
 
 def _folded(name: str) -> str:
-    return " ".join(map(plain_name, re.split(r"[\s_-]+", label(name)))) or name
+    return re.sub(r"[\s_-]+", " ", label(name).casefold())

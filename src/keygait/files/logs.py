@@ -81,7 +81,8 @@ def _replayed(columns: Columns, times: Floats, rows: Rows) -> Draft:
     if columns.log and len(timed := np.flatnonzero(~np.isnan(times[rows]))):
         latest = timed[np.maximum(np.searchsorted(timed, np.arange(len(rows)), "right") - 1, 0)]
         names = [*map(plain_name, sheet.names)]
-        cells = (dict(zip(names, row, strict=True)) for row in zip(*sheet.columns, strict=True))
+        plain = (c.tolist() if isinstance(c, np.ndarray) else c for c in sheet.columns)
+        cells = (dict(zip(names, row, strict=True)) for row in zip(*plain, strict=True))
         places = map(sheet.place, range(len(rows)))
         columns.log.replay([*map(Row, cells, times[rows][latest].tolist(), places)], draft)
     return draft
