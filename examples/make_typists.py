@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keygait.keystrokes.edits import Edit
 from keygait.keystrokes.sample import Sample
 from keygait.keystrokes.simulated import SENTENCES, key_code, type_text, typing
 
@@ -13,6 +14,11 @@ EXAMPLES = Path(__file__).resolve().parent.parent / "src" / "keygait" / "example
 # One is quick and light and the other slow and heavy, so that any sound model tells them apart.
 OWNER, GUEST = 44, 56
 EXAMPLE_TYPISTS = {"typist-1": OWNER, "typist-2": GUEST}
+QUOTATION = (
+    ' "This passage was pasted from somewhere else, as a quotation might be. The review sees that '
+    "it arrived all at once and how long it is, and marks it on the page. It cannot see where the "
+    'words were copied from, nor who wrote them at first." '
+)
 
 
 def document(*parts: tuple[int, int], first_sample: int = 100) -> Sample:
@@ -33,7 +39,17 @@ def essay() -> Sample:
     waits = np.zeros(len(typed))
     waits[[310, 700, 1340]] = 40_000, 65_000, 35_000
     press = typed.press + waits.cumsum()
-    return Sample(press, press + typed.holds, typed.codes, pastes=[(press[1340] - 9000, 240)])
+    edits = [
+        Edit(at, n + len(QUOTATION) * (n >= 1340), 0, 1) for n, at in enumerate(press.tolist())
+    ]
+    edits.insert(1340, Edit(press[1340] - 9000, 1340, 0, len(QUOTATION), "pasted"))
+    return Sample(press, press + typed.holds, typed.codes, edits=edits)
+
+
+def essay_text() -> str:
+    letters = {key_code(letter): letter for letter in "".join(SENTENCES)}
+    typed = "".join(letters[key] for key in essay().keys)
+    return typed[:1340] + QUOTATION + typed[1340:]
 
 
 def example_files() -> dict[str, str]:
@@ -45,7 +61,8 @@ def example_files() -> dict[str, str]:
         files[f"{name}-probe.json"] = typing(person, 5, 140).to_json() + "\n"
     files["too-short.json"] = type_text(OWNER, 6, "hello").to_json() + "\n"
     files["essay.json"] = essay().to_json() + "\n"
-    return {name: text.replace(".0", "").replace(", ", ",") for name, text in files.items()}
+    files = {name: text.replace(".0", "").replace(", ", ",") for name, text in files.items()}
+    return files | {"essay.txt": essay_text() + "\n"}
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from keygait.cli import (
     people,
     prepare,
     review,
+    review_class,
     serve,
     simulate,
     store,
@@ -44,26 +45,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in (
-    course,
-    demo,
-    review,
-    decisions,
-    people,
-    store,
-    serve,
-    simulate,
-    prepare,
-    train,
-    audit,
-    models,
-    evaluate,
-    paper,
-    compare,
-    submit,
-    metrics,
-):
-    app.add_typer(module.commands)
+_PANELS = {
+    "For teachers": (course, review_class, review, demo),
+    "For application developers": (serve, simulate, decisions),
+    "For operators": (people, store, audit, models),
+    "For researchers": (prepare, compare, train, evaluate, metrics, paper, submit),
+}
+for panel, modules in _PANELS.items():
+    for module in modules:
+        for entry in (*module.commands.registered_commands, *module.commands.registered_groups):
+            entry.rich_help_panel = panel
+        app.add_typer(module.commands)
 
 
 def _print_version(asked: bool) -> None:

@@ -48,7 +48,8 @@ def demo(
         report = verifier.review(_TYPISTS[0], read_samples(EXAMPLES / _ESSAY)[0])
 
     if html:
-        html.write_text(report.to_html("a simulated essay"), "utf-8")
+        text = (EXAMPLES / _ESSAY).with_suffix(".txt").read_text("utf-8")
+        html.write_text(report.to_html("a simulated essay", text), "utf-8")
     if as_json:
         print_json(
             {
