@@ -41,7 +41,8 @@ def test_demo_says_it_is_simulated_and_leaves_nothing_behind(tmp_path, monkeypat
 
 
 def test_the_example_files_are_what_their_script_writes():
-    assert {path.name: path.read_text() for path in EXAMPLES.glob("*.json")} == example_files()
+    files = (path for path in EXAMPLES.iterdir() if path.name != "README.md")
+    assert {path.name: path.read_text() for path in files} == example_files()
 
 
 def test_a_simulated_key_comes_up_before_it_is_pressed_again():

@@ -65,7 +65,6 @@ _WHY_NOT = {
         f"{_NOTHING} More of the writer's work may settle it.",
     ),
     "replay": ("Some of the timing repeats other typing exactly.", _SUPERVISE),
-    "known_disagrees": ("The writer's known typing does not look like one person's.", _SUPERVISE),
     "uncalibrated": (
         "Too few people have typed on this kind of device, such as a phone, to know what is usual.",
         f"{_USUAL_WAY} Work that is typed on a keyboard can be reviewed.",
@@ -136,12 +135,13 @@ def _another_typist(report: Findings) -> Note:
             start, end = duration(unlike[0].start_ms), duration(unlike[0].end_ms)
             where += f", from {start} to {end} into the work,"
         seen = f"{where} is unlike the {report.known_keystrokes:,} keystrokes on record."
-        others += ("The other typing is old, or was not this writer's.",)
+        others += ("The other typing is old, or it is the one that was not this writer's.",)
     else:
         title = "The rhythm of the typing changes along the way"
+        change = next(each for each in report.stretches if each.start in report.changes)
         seen = (
             f"The document holds {len({each.typist for each in report.stretches})} different "
-            f"rhythms. The first change comes after {duration(report.stretches[1].start_ms)}."
+            f"rhythms. The first change comes after {duration(change.start_ms)}."
         )
     if any(each.starts_sitting for each in report.stretches):
         title += ", from one sitting to another"
