@@ -24,7 +24,7 @@ from keygait.course.writing import checks, versions
 from keygait.course.writing.recording import Written, rebuild
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
-from keygait.review import reviewing
+from keygait.review import review_class
 from keygait.review.report.class_report import ClassReport
 from keygait.storage.errors import StoreError
 
@@ -99,7 +99,7 @@ def _make(store: CourseStore, review: Review, model: Model | None) -> None:
     term = ClassReport({}, [])
     if documents:
         # The review gets ids and no names, so no report can name another student.
-        term = reviewing.review_class(
+        term = review_class(
             {
                 name: [e.sample for e in own if e.sample is not None]
                 for name, own in documents.items()

@@ -72,7 +72,7 @@ class Route:
             if form := self.parameters.get("form"):
                 given["form"] = _read_form(form, body)
             answer = self.handler(**{name: given[name] for name in self.parameters})
-        if callable(answer):
+        if inspect.isfunction(answer):
             with site.store.records(write=False) as db:
                 answer = answer(db)
         if isinstance(answer, Page):

@@ -90,7 +90,7 @@ class _Joined:
                 self.checks.after_closing += len(entry[2]) * save.after_closing
 
     def add_unrecorded(self) -> None:
-        """Enter the pending changes as edits of unknown origin, or as given if none was asked for."""
+        """Enter the pending changes as of unknown origin, or as given if recording was off."""
         last: dict[str, Any] = {}
         for (position, deleted, text), at_ms, recorded in self._pending:
             inserted = len(text.encode("utf-16-le")) // 2
