@@ -31,12 +31,14 @@ def test_a_review_takes_edits_and_shows_the_final_text_as_text(verifier):
         {"at_ms": 900, "position": 6, "inserted": 10, "origin": "pasted"},
     ]
     body, path = (
-        {"press_ms": [0, 140, 290, 420, 600, 710], "edits": edits, "text": text},
+        {"press_ms": [], "edits": edits, "text": text},
         "/v1/people/ann/review",
     )
     with client_of(verifier) as client:
         report = client.post(path, json=body)
         assert (report.json()["pasted_share"], "Pasted." in report.text) == (10 / 16, False)
+        lenient = client.post(f"{path}?paste_limit=0.9", json=body)
+        assert (report.json()["much_pasted"], lenient.json()["much_pasted"]) == (True, False)
         assert "&lt;b&gt;Pasted." in client.post(f"{path}?format=html", json=body).text
         assert client.post(path, json=body | {"text": 7}).status_code == 422
         assert client.post("/v1/people/ann/verify", json=body).status_code == 422

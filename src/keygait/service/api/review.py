@@ -10,6 +10,7 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.edits import MAX_TEXT
 from keygait.keystrokes.sample import Sample, parse_json
 from keygait.review import Report
+from keygait.review.report.findings import PASTE_LIMIT
 from keygait.service.api.keyed_routes import Decide, keyed_router
 from keygait.service.api.sample_schema import example, sample_body
 from keygait.service.api.shapes import Fmr, Name
@@ -50,6 +51,9 @@ async def review(
     false_flags: Annotated[
         float, Query(gt=0, lt=1, description="The share of honest documents that may be flagged.")
     ] = 0.01,
+    paste_limit: Annotated[
+        float, Query(gt=0, le=1, description="The share of outside text that deserves a look.")
+    ] = PASTE_LIMIT,
     format: Annotated[
         Literal["json", "html"] | None,
         Query(description="Default: HTML if the Accept header names it first, and otherwise JSON."),
@@ -65,7 +69,7 @@ async def review(
 
     def answer() -> Response:
         report = backend.verifier.review(
-            name, document, fmr=fmr or backend.fmr, false_flags=false_flags
+            name, document, fmr=fmr or backend.fmr, false_flags=false_flags, paste_limit=paste_limit
         )
         if format == "html" or (format is None and wants_page):
             return HTMLResponse(report.to_html(name, text))
