@@ -17,9 +17,12 @@ from keygait import KeygaitError, Model, Sample, Verifier
 from keygait.research.corpora.table import read_sessions
 from keygait.research.protocols.recording import presses_only, without_keys
 from keygait.review.detect.copies import copied_from
+from keygait.review.detect.yardsticks import yardstick_of
+from tests.review.recordings import joined, retimed
 from tests.typists import document, typing
 
 THIRD = 0
+A_DAY_MS = 86_400_000
 KNOWN = [typing(OWNER, number, 250) for number in range(4)]
 HONEST = document((OWNER, 1200))
 SHARED = document((OWNER, 500), (GUEST, 300), (OWNER, 400))
@@ -27,20 +30,6 @@ SHARED = document((OWNER, 500), (GUEST, 300), (OWNER, 400))
 
 def decisions(report):
     return [stretch.decision for stretch in report.stretches]
-
-
-def retimed(sample, gaps, holds=None, codes=None):
-    press = np.cumsum(gaps)
-    holds = sample.holds if holds is None else holds
-    return Sample.from_arrays(press, press + holds, sample.codes if codes is None else codes)
-
-
-def joined(*samples):
-    gaps = np.concatenate([np.diff(each.press, prepend=-200) for each in samples])
-    holds, codes = (
-        np.concatenate([getattr(s, name) for s in samples]) for name in ("holds", "codes")
-    )
-    return retimed(None, gaps, holds, codes)
 
 
 @pytest.mark.parametrize(
@@ -195,7 +184,7 @@ def test_the_verifier_gives_the_same_report_every_time_and_stores_nothing():
 
 def test_a_bundle_with_no_calibration_for_reviews_still_answers():
     bundle = keygait.load_model().bundle
-    others = {name: each for name, each in bundle.documents.items() if name != "review"}
+    others = {name: each for name, each in bundle.documents.items() if name != "typists"}
     plain = Model(bundle.with_manifest(documents=others, model_id="another"))
     assert keygait.review(HONEST, KNOWN, model=plain).decision == "match"
     assert decisions(keygait.review(SHARED, KNOWN, model=plain)) == ["match", "no_match", "match"]
@@ -273,3 +262,63 @@ def test_a_network_of_fixed_length_reads_all_the_known_typing():
 
 def test_the_report_gives_the_rate_that_the_calibration_backs():
     assert keygait.review(HONEST, known=KNOWN, fmr=0.0001).fmr == 0.0002
+
+
+def test_a_change_at_the_start_of_a_sitting_says_so():
+    report = keygait.review(joined(HONEST, document((GUEST, 600)), pause_ms=A_DAY_MS), KNOWN)
+    assert (report.changes, decisions(report)) == ([1200], ["match", "no_match"])
+    assert [each.starts_sitting for each in report.stretches] == [False, True]
+    assert not any(each.starts_sitting for each in keygait.review(SHARED, KNOWN).stretches)
+
+
+def test_another_days_pace_is_not_another_typist():
+    later = typing(OWNER, 8, 900)
+    later = retimed(later, np.diff(later.press, prepend=0) * 1.15, later.holds + 10)
+    typed = joined(HONEST, later, pause_ms=A_DAY_MS)
+    assert keygait.review(typed, KNOWN).decision == "match"
+    assert not keygait.review(typed).flagged
+
+
+def test_a_sitting_on_a_phone_is_judged_apart():
+    typed = joined(HONEST, presses_only(document((GUEST, 500))), pause_ms=A_DAY_MS)
+    sittings = [(0, "physical"), (typed.press[1200], "touch")]
+    typed = Sample.from_arrays(typed.press, typed.release, typed.codes, sittings=sittings)
+    report = keygait.review(typed, KNOWN)
+    assert (report.code, report.flagged, report.changes) == ("other_device", False, [])
+    assert [(s.start, s.decision) for s in report.stretches] == [
+        (0, "match"),
+        (1200, "inconclusive"),
+    ]
+
+
+@pytest.mark.parametrize("jitter_ms", [0, 1, 2])
+def test_the_verifier_finds_enrolled_typing_under_jitter_but_not_verified_typing(jitter_ms):
+    def blurred(sample):
+        noise = np.random.default_rng(0).uniform(-jitter_ms, jitter_ms, len(sample))
+        return Sample.from_arrays(sample.press + noise, sample.release + noise, sample.codes)
+
+    with Verifier("sqlite://") as verifier:
+        verifier.enrol("writer", KNOWN)
+        assert verifier.verify("writer", HONEST)
+        assert verifier.review("writer", blurred(HONEST)).decision == "match"
+        assert verifier.review("writer", blurred(joined(*KNOWN))).code == "replay"
+        report = verifier.review("writer", blurred(joined(HONEST[:500], KNOWN[1], HONEST[500:])))
+    assert report.code == "replay"
+    assert [(each.start, each.end) for each in report.copies] == [(500, 750)]
+
+
+def test_a_language_of_short_syllables_is_not_filler():
+    words = "nha cua chung toi nam trong mot con ngo nho canh truong hoc trong thanh pho nhung "
+    words += "chung toi thuong khong o nha trong nhung ngay nang nong cua thang sau hang nam "
+    keys = np.resize([ord(each) for each in words.upper()], len(HONEST))
+    report = keygait.review(Sample.from_arrays(HONEST.press, HONEST.release, keys))
+    assert report.judged_keystrokes > 0.95 * len(HONEST)
+
+
+@pytest.mark.parametrize("bundle", ["bundle-1", "bundle-2"])
+def test_people_under_a_released_bundle_are_still_reviewed(bundle):
+    with Verifier("sqlite://", Path(__file__).parent.parent / "released" / bundle) as verifier:
+        assert yardstick_of(verifier.model, "physical", "full")
+        verifier.enrol("writer", KNOWN)
+        assert verifier.review("writer", HONEST).decision == "match"
+        assert decisions(verifier.review("writer", SHARED)) == ["match", "no_match", "match"]

@@ -56,9 +56,10 @@ class Model(Scorer[Sample, Template]):
         self.comparison: Comparison = (
             Cosine(manifest.prior_weight) if manifest.comparison == "cosine" else MeanDistance()
         )
+        self.alphabet = _alphabet(bundle)
         networks = {device: bundle.network_for(device) for device in DEVICES}
         self.raw = RhythmScorer(
-            Embedder(networks, manifest.features, manifest.length, _alphabet(bundle)),
+            Embedder(networks, manifest.features, manifest.length, self.alphabet),
             self.comparison,
             {device: bundle.id_for(device) for device in DEVICES},
         )

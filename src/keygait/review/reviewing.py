@@ -11,7 +11,7 @@ from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.model.model import Model, load_model
 from keygait.review.detect.attribution import Attribution, Link
-from keygait.review.detect.drafts import Draft, Session
+from keygait.review.detect.drafts import Session
 from keygait.review.detect.known import Known
 from keygait.review.detect.panel import Finding, Panel, Rates, Writer
 from keygait.review.detect.verdicts import attribute
@@ -93,10 +93,7 @@ def _who_typed(
     rates: Rates,
     progress: Progress | None,
 ) -> tuple[dict[str, list[Attribution]], list[Link]]:
-    drafts = {
-        name: [Draft.of(each, known[name].copied) for each in own]
-        for name, own in documents.items()
-    }
+    drafts = {name: [known[name].draft(each) for each in own] for name, own in documents.items()}
     panels: dict[tuple[Device, Recording], dict[str, Writer]] = defaultdict(dict)
     total, done = sum(map(len, drafts.values())), count(1)
     for name, own in drafts.items():

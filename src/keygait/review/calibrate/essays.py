@@ -46,8 +46,8 @@ class Essay:
     ) -> Self | None:
         """`None` where a review would not judge the session as this kind of recording."""
         lived = _tired(session, random) if random.random() < _TIRED_SHARE else session
-        writing = _writing(lived, recording)
-        elsewhere = _writing(other or _another_day(session, random), recording)
+        writing = _writing(model, lived, recording)
+        elsewhere = _writing(model, other or _another_day(session, random), recording)
         if not writing or not elsewhere:
             return None
         pieces = embed_pieces(model, writing)
@@ -57,8 +57,8 @@ class Essay:
         return cls(person, session, pieces, pieces[len(first_half) :], first_half)
 
 
-def _writing(session: Sample, recording: Recording) -> Writing | None:
-    writing = Writing.of(session)[:_MOST_KEYSTROKES]
+def _writing(model: Model, session: Sample, recording: Recording) -> Writing | None:
+    writing = Writing.of(session, model.alphabet)[:_MOST_KEYSTROKES]
     if len(writing) < FEWEST_KEYSTROKES or poorest([writing.recording, recording]) != recording:
         return None
     writing = replace(writing, recording=recording)

@@ -13,6 +13,7 @@ from keygait.keystrokes.sample import Device, Sample
 from keygait.review.detect.evidence import PIECE_KEYSTROKES
 from keygait.review.detect.typists import SHORTEST_PIECES
 from keygait.review.detect.writing import Mask, Writing, runs
+from keygait.scoring.keys import Alphabet
 
 SHORTEST_PASSAGE = SHORTEST_PIECES * PIECE_KEYSTROKES
 _FEWEST_KEYSTROKES = 200
@@ -47,7 +48,9 @@ class Draft:
     copies: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, document: Sample, copied: Callable[[Sample], Mask] | None) -> Self:
+    def of(
+        cls, document: Sample, alphabet: Alphabet | None, copied: Callable[[Sample], Mask] | None
+    ) -> Self:
         shortest = min(_SHORTEST_COPY, len(document))
         copies = runs(copied(document), shortest) if copied and len(document) else []
         left_out = np.zeros(len(document), bool)
@@ -55,7 +58,7 @@ class Draft:
             left_out[start:end] = True
         sessions = []
         for start, typed in device_runs(document, _SHORTEST_SITTING):
-            writing = Writing.of(typed, left_out[start : start + len(typed)])
+            writing = Writing.of(typed, alphabet, left_out[start : start + len(typed)])
             sessions.append(Session(start, writing, fault(typed, 1)))
         total = sum(len(each.writing) for each in sessions)
         sessions = [replace(each, fault=each.fault or _obstacle(each, total)) for each in sessions]

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
+from keygait.keystrokes.familiarity import unfamiliar
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.model.model import Model
 from keygait.review.detect.copies import copied_from
-from keygait.review.detect.drafts import device_runs
+from keygait.review.detect.drafts import Draft, device_runs
 from keygait.review.detect.writing import Mask, Recording, Writing, recording_with
 from keygait.scoring.embedding import Embedding
 from keygait.scoring.stored import Pooled
@@ -49,10 +50,11 @@ class Enrolment:
             message = f"none of the known typing is free {device} typing"
             return cls(model, missing=Fault("not_enrolled", message))
         for sample in usable:
-            if problem := fault(sample, 1):
+            if problem := fault(sample, 1) or unfamiliar(sample):
                 message = f"in the known typing, {problem.message}"
                 return cls(model, missing=Fault(problem.code, message))
-        return cls.of_template(model, model.scorer().enrol(usable), Writing.joined(usable))
+        writing = Writing.joined(usable, model.alphabet)
+        return cls.of_template(model, model.scorer().enrol(usable), writing)
 
     @property
     def keyboards(self) -> list[Embedding]:
@@ -62,8 +64,10 @@ class Enrolment:
 
     @property
     def recording(self) -> Recording:
-        if self.writing or not self.template:
-            return self.writing.recording if self.writing else "full"
+        if self.writing:
+            return self.writing.recording
+        if not self.template:
+            return "full"
         _, missing_keys, missing_holds = self.template.extent
         return recording_with(missing_keys < 0.5, missing_holds < 0.5)
 
@@ -109,6 +113,9 @@ class Known:
         ]
         devices = {device: Enrolment.of_samples(model, free, device) for device in DEVICES}
         return cls(devices, partial(copied_from, known=samples))
+
+    def draft(self, document: Sample) -> Draft:
+        return Draft.of(document, self.devices[document.device].model.alphabet, self.copied)
 
 
 def _parts(writing: Writing) -> list[Sample]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from keygait.keystrokes.features import usable_holds
 from keygait.keystrokes.keycodes import ALT, BACKSPACE, CANONICAL, CONTROL, META, SHIFT
 from keygait.keystrokes.sample import MAX_KEYSTROKES, Sample
+from keygait.scoring.keys import Alphabet, is_text
 
 Recording = Literal["full", "no_keys", "no_holds", "presses_only"]
 Mask = NDArray[np.bool_]
@@ -53,28 +54,36 @@ class Writing:
     recording: Recording = "full"
 
     @classmethod
-    def of(cls, document: Sample, left_out: Mask | None = None) -> Self:
+    def of(
+        cls, document: Sample, alphabet: Alphabet | None = None, left_out: Mask | None = None
+    ) -> Self:
         """Leave out editing keys, auto-repeat and filler, whose rhythm is not that of writing.
 
-        If part of the rest lacks key codes or holds, all of it does without them.
+        If part of the rest lacks key codes or holds, all of it does without them. So it does if
+        its keys are not text in the `alphabet` that the network reads, as when they are masked.
         """
         codes = CANONICAL[document.codes]
         repeated = (codes[1:] == codes[:-1]) & (np.diff(document.press) < AUTO_REPEAT_MS)
         skipped = np.isin(codes, _EDITING) | np.r_[False, repeated]
         places = np.flatnonzero(~skipped if left_out is None else ~(skipped | left_out))
-        places = places[~_filler(codes[places])]
+        prose = places[~_filler(codes[places])]
+        # Masked letters look like filler throughout, and leave only the spaces between them.
+        if len(prose) and is_text(codes[prose], alphabet or "any"):
+            places, keyed = prose, _throughout(codes[prose] > 0)
+        else:
+            keyed = False
         held = usable_holds(document.holds, codes) | (codes == SHIFT)
-        recording = recording_with(_throughout(codes[places] > 0), _throughout(held[places]))
+        recording = recording_with(keyed, _throughout(held[places]))
         return cls(document, places, recording)
 
     @classmethod
-    def joined(cls, samples: Sequence[Sample]) -> Self:
+    def joined(cls, samples: Sequence[Sample], alphabet: Alphabet | None) -> Self:
         """Samples end to end, as far as one sample can hold them."""
         gaps = np.concatenate([np.diff(each.press, prepend=-_BETWEEN_MS) for each in samples])
         press = gaps[:MAX_KEYSTROKES].cumsum()
         holds = np.concatenate([each.holds for each in samples])[:MAX_KEYSTROKES]
         codes = np.concatenate([each.codes for each in samples])[:MAX_KEYSTROKES]
-        return cls.of(Sample.from_arrays(press, press + holds, codes, samples[0].device))
+        return cls.of(Sample.from_arrays(press, press + holds, codes, samples[0].device), alphabet)
 
     def __len__(self) -> int:
         return len(self.places)
