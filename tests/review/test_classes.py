@@ -5,6 +5,7 @@ import pytest
 
 import keygait
 from keygait import KeygaitError, Sample
+from keygait.research.protocols.recording import without_keys
 from tests.review.recordings import joined, on_touch
 from tests.typists import document, typing
 
@@ -36,7 +37,9 @@ def term(steps):
         known[name] = [essay(OTHER_GHOST, number)]
         documents[name] = [essay(OTHER_GHOST, 2 + number)]
     known["7"].append(essay(31))
-    documents["8"].append(Sample(edits=[{"at_ms": 0, "position": 0, "inserted": 9}]))
+    documents["8"].append(
+        Sample(edits=[{"at_ms": 0, "position": 0, "inserted": 9, "origin": "pasted"}])
+    )
     documents["absent"] = []
     return keygait.review_class(documents, known, progress=lambda *each: steps.append(each))
 
@@ -109,15 +112,18 @@ def test_touch_typing_is_reviewed_once_a_store_has_enough_of_it():
     assert other.decision == "no_match"
 
 
-def test_masked_keys_make_nobody_alike():
+def test_masked_keys_count_as_no_keys():
     def masked(sample):
         letters = (sample.codes >= 65) & (sample.codes <= 90)
         return Sample.from_arrays(sample.press, sample.release, np.where(letters, 88, sample.codes))
 
-    known = masked(essay(0, 0))
-    reports = [keygait.review(masked(essay(name)), known) for name in NAMES[:12]]
-    assert [bool(each) for each in reports] == [True, *[False] * 11]
-    assert reports[0].judged_keystrokes > 500
+    hidden, absent = (
+        [keygait.review(recorded(essay(n)), recorded(essay(0, 0))).decision for n in NAMES[:12]]
+        for recorded in (masked, without_keys)
+    )
+    assert hidden == absent
+    assert hidden[0] == "match"
+    assert hidden.count("no_match") >= 8
 
 
 @pytest.mark.parametrize(

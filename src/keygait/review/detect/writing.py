@@ -30,6 +30,7 @@ _RECENT = 30
 # In a language of short syllables, half of the pairs of keys may be recent ones.
 _RECURRING = 0.7
 _LONGEST_WORD = 50
+_FEWEST_BREAKS, _MOST_BREAKS = 0.08, 0.35
 # A run this long that is mostly without keys or holds could pass for another typist.
 _POORER_RUN = 100
 _BETWEEN_MS = 1000
@@ -67,8 +68,9 @@ class Writing:
         skipped = np.isin(codes, _EDITING) | np.r_[False, repeated]
         places = np.flatnonzero(~skipped if left_out is None else ~(skipped | left_out))
         prose = places[~_filler(codes[places])]
-        # Masked letters look like filler throughout, and leave only the spaces between them.
-        if len(prose) and is_text(codes[prose], alphabet or "any"):
+        # Masked letters look like filler throughout, but unlike filler they come in words.
+        masked = len(prose) < _RECENT < len(places) and _has_words(codes[places])
+        if not masked and is_text(codes[prose], alphabet or "any"):
             places, keyed = prose, _throughout(codes[prose] > 0)
         else:
             keyed = False
@@ -117,10 +119,14 @@ def _filler(codes: NDArray[np.uint8]) -> Mask:
     filler |= np.convolve(recurs, np.ones(_RECENT), "same") > _RECURRING * _RECENT
     breaks = np.isin(codes, [_SPACE, _ENTER]) | ~known
     # Some languages put no spaces between words.
-    if breaks.mean() > 0.08:
+    if breaks.mean() > _FEWEST_BREAKS:
         for start, end in runs(~breaks, _LONGEST_WORD):
             filler[start:end] = True
     return filler
+
+
+def _has_words(codes: NDArray[np.uint8]) -> bool:
+    return _FEWEST_BREAKS < float((codes == _SPACE).mean()) < _MOST_BREAKS
 
 
 def _throughout(present: Mask) -> bool:
