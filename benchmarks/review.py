@@ -1,7 +1,7 @@
 """Measure reviews and `model.scripted` on people whom no model has seen.
 
-python benchmarks/review.py [classes] [singles] [links] [class_speed] [strain] [lengths] [scripts]
-    [scale] [--model BUNDLE] [--only CORPUS] [--store]
+python benchmarks/review.py [classes] [singles] [links] [calibration] [unfamiliar] [class_speed]
+    [strain] [lengths] [scripts] [scale] [--model BUNDLE] [--only CORPUS] [--store]
 """
 
 import argparse
@@ -224,6 +224,30 @@ def links(model):
             )
 
 
+def calibration(model):
+    """`calibrate --review` on a term of CoAuthor's essays, with and without dishonest ones."""
+    from keygait.review.calibrate.fitting import calibrate_review, sessions_left_out
+
+    people, random = at_home(), np.random.default_rng(0)
+    honest = {str(n): [known, *own[:8]] for n, (known, own) in enumerate(people)}
+    term = {name: list(own) for name, own in honest.items()}
+    places = [(name, at) for name, own in term.items() for at in range(1, len(own))]
+    bought = places[3::7]
+    for turn, (name, at) in enumerate(bought):
+        other = people[int(name) - 1][0]
+        term[name][at] = spliced(term[name][at], other, (0.2, 0.5, 1)[turn % 3], random)[0]
+    later = [(known, each) for known, own in people for each in own[8:16]]
+    for label, table in {"the bundle": None, "the honest term": honest, "this term": term}.items():
+        fitted = calibrate_review(model, table) if table else model
+        found = (keygait.review(term[n][at], term[n][0], model=fitted).flagged for n, at in bought)
+        flags = (keygait.review(each, known, model=fitted).flagged for known, each in later)
+        print(
+            f"levels of {label}: {sessions_left_out(fitted, 'physical')} sessions left out, "
+            f"dishonest essays found {share(found)}, later honest essays flagged {share(flags)}",
+            flush=True,
+        )
+
+
 def class_speed(model):
     """The essays are dealt out again under new names, each time at a slightly different pace."""
     long = [own[0] for own in sessions("klicke/test.parquet") if len(own[0]) >= 3000]
@@ -412,7 +436,7 @@ def _timed(model):
 
 
 if __name__ == "__main__":
-    measures = classes, singles, links, class_speed, strain, lengths, scripts, scale
+    measures = classes, singles, links, calibration, class_speed, strain, lengths, scripts, scale
     parts = {each.__name__: each for each in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))

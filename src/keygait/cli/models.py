@@ -55,7 +55,7 @@ def calibrate(
         bool, typer.Option(help="Also adapt the scores, if held-out people show a gain.")
     ] = True,
     review: Annotated[
-        bool, typer.Option("--review", help="Also calibrate reviews, on a table of honest essays.")
+        bool, typer.Option("--review", help="Also calibrate reviews, on a table of essays.")
     ] = False,
     model: Bundle = None,
     as_json: AsJson = False,
@@ -96,11 +96,14 @@ def calibrate(
     fitted: Model = fit.model
     if review and table:
         from keygait.research.corpora.table import read_sessions
-        from keygait.review.calibrate.fitting import calibrate_review
+        from keygait.review.calibrate.fitting import calibrate_review, sessions_left_out
 
         kind = device or "physical"
         fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)
-        notes.append(f"Calibrated reviews of {kind} typing on these people's sessions.")
+        notes.append(
+            f"Calibrated reviews of {kind} typing on these people's sessions, without "
+            f"{sessions_left_out(fitted, kind):,} that seem to hold another person's typing."
+        )
     _write(
         out,
         base,

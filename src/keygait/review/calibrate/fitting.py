@@ -84,6 +84,12 @@ def calibrate_review(
     return Model(model.bundle.with_document(NAME, document))
 
 
+def sessions_left_out(model: Model, device: Device) -> int:
+    """How many sessions `calibrate_review` took for dishonest, in making this model."""
+    fitted = model.bundle.document(NAME, ReviewCalibration)
+    return fitted.devices[device].sessions_left_out if fitted else 0
+
+
 def _fit(
     model: Model,
     recording: Recording,
