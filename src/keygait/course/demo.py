@@ -1,7 +1,7 @@
 """A simulated class that shows each kind of finding. It writes through the app's own functions."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -19,8 +19,8 @@ from keygait.review.report.findings import PASTE_LIMIT
 
 Entries = list[Change | dict[str, Any]]
 
-_STUDENTS = 16
-_HELPER, _GHOST, _OTHER = 44, 56, 71
+_STUDENTS = 24
+_HELPER, _GHOST, _OTHER, _NEIGHBOUR = 44, 56, 71, 83
 
 
 def prose(seed: int, length: int) -> str:
@@ -92,7 +92,8 @@ def _fill(db: Records) -> tuple[Teacher, Student]:
         # The student whom the demo signs in has yet to read what is recorded.
         informed = student.model_copy(update={"informed_at": today})
         db.now = today - 9 * DAY
-        _write(db, warm_up.model_copy(update={"closed_at": None}), informed, [(number, 900)])
+        story = [(7, 600), (_NEIGHBOUR, 600)] if number == 7 else [(number, 900)]
+        _write(db, warm_up.model_copy(update={"closed_at": None}), informed, story)
         db.now = today - 2 * DAY + 1700 * number
         _write(db, essay, informed, _story(number), is_offline=number == 9)
     db.now = time.time()
@@ -109,6 +110,7 @@ def _story(number: int) -> list[tuple[int | str, int]]:
         8: [(8, 700), (_HELPER, 600), (8, 500)],
         10: [(_GHOST, 1600)],
         11: [("script", 1500)],
+        12: [(12, 900), ("replay", 272), (12, 300)],
         14: [(_GHOST, 1800)],
         15: [(15, 900), ("unrecorded", 400), (15, 500)],
     }
@@ -119,7 +121,7 @@ def _write(
     db: Records,
     assignment: Assignment,
     student: Student,
-    story: list[tuple[int | str, int]],
+    story: Sequence[tuple[int | str, int]],
     is_offline: bool = False,
 ) -> None:
     _, run = saving.open_run(db, assignment, student)
@@ -136,6 +138,9 @@ def _write(
 
 
 def _passage(page: Page, source: int | str, seed: int, length: int) -> Entries:
+    if source == "replay":
+        # The first passage of the same student's supervised piece, with its very timing.
+        source, seed = seed // 1000, seed // 1000 * 1000 + 101
     text = prose(seed, length)
     if isinstance(source, int):
         return page.type(text, type_text(source, seed, text))

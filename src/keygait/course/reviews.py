@@ -102,7 +102,7 @@ def likenesses(db: Records, course: Course, findings: Sequence[Finding]) -> dict
             f"{titles[each.assignment]} by {names.get(each.student, 'an erased student')}"
             for each in finding.likenesses
         ]
-        return [f"Typed like {', and '.join(others)}"] if others else []
+        return [f"The other work: {', and '.join(others)}"] if others else []
 
     return {finding.student: worded(finding) for finding in findings}
 

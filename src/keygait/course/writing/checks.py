@@ -22,7 +22,7 @@ def doubts(written: Written) -> list[str]:
             f"The recording lasts {checks.ahead_ms / 60_000:,.0f} min longer than the editor was "
             "open, by the server's clock"
         )
-    if not checks.on_touch and checks.typed > 2 * checks.keystrokes + _FEW_CHARACTERS:
+    if checks.typed > checks.typeable + _FEW_CHARACTERS:
         found.append(
             f"{checks.typed:,} characters are recorded as typed, with only {checks.keystrokes:,} "
             "keystrokes, as with a text expander or tampering"

@@ -20,6 +20,8 @@ _ANY_UNIT = b"\xff\xff"
 _LATE_MS = 5 * 60_000
 # A key that is still down goes into the next piece.
 _NEAR_KEYS = 5
+# A touch can write a whole word.
+_MOST_A_KEYSTROKE = {"physical": 2, "touch": 20}
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Checks:
     after_closing: int = 0
     keystrokes: int = 0
     typed: int = 0
-    on_touch: bool = False
+    typeable: int = 0
     letter_pairs: int = 0
     unspelled_pairs: int = 0
 
@@ -144,7 +146,7 @@ class _Joined:
             self.keystrokes.append((*stroke, piece.device))
         self._last_ms = max(presses)
         self.checks.keystrokes += len(presses)
-        self.checks.on_touch |= piece.device == "touch"
+        self.checks.typeable += len(presses) * _MOST_A_KEYSTROKE[piece.device]
         self.checks.late_keystrokes += sum(press < arrived_ms - _LATE_MS for press in presses)
 
     def _fits(self, piece: Piece) -> bool:

@@ -127,7 +127,7 @@ export class Editor {
   saved(answer, hadEntries) {
     this.#heardAt = performance.now();
     this.#part("trouble").textContent = "";
-    if (hadEntries) this.#showSaved(Date.now());
+    this.#showSaved(hadEntries && Date.now());
     this.#showEnough(answer.keystrokes);
     if (!answer.recorded) {
       this.#recorder?.stop();
