@@ -11,7 +11,7 @@ with everyone's holds evened out alike. So are the tricks, and the typists of th
 import argparse
 import tempfile
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -232,20 +232,22 @@ def costs():
         with tempfile.TemporaryDirectory() as folder:
             url, key_file = f"sqlite:///{folder}/people.db", Path(folder, "people.key")
             fill(url, key_file, people)
-            settings = {"key_file": key_file, "throttle": False}
+            settings = {"key_file": key_file, "throttle": False, "adopt_model": False}
             with (
                 Verifier(url, model, calibrate=False, **settings) as plain,
                 Verifier(url, model, **settings) as site,
             ):
-                # The crowd is copies of a few typists, so a full set of rivals is added to it.
-                for person in range(min(people, 400)):
-                    workload.enrol(plain, f"rival-{person}", person)
+                # The crowd is copies of one typist, so those whom the fit draws become distinct.
+                drawn = sorted(map(str, range(people)), key=partial(site._store.label, "name"))
+                for person, name in enumerate(drawn[:400]):
+                    plain.forget(name)
+                    workload.enrol(plain, name, person)
                 began = time.process_time()
                 (in_force,) = site.calibrate()
                 fitting, seconds = time.process_time() - began, ([], [])
                 for number in range(2000):
                     sample, began = workload.probe(0, number), time.process_time()
-                    (plain, site)[number % 2].verify("rival-0", sample)
+                    (plain, site)[number % 2].verify(drawn[0], sample)
                     seconds[number % 2].append(time.process_time() - began)
         without, under = (1000 * median(each) for each in seconds)
         times = f"{without:.2f}", f"{under:.2f}", f"{under / without:.2f}", f"{fitting:.1f}"

@@ -105,8 +105,8 @@ def test_nine_people_change_nothing_and_ten_only_ever_make_thresholds_stricter()
 
 def test_one_person_under_many_names_is_not_a_site():
     embed = toy_model().embed
-    names = [embed([typing(0, 5 * name + n) for n in range(5)]) for name in range(6)]
-    site = fitted(toy_model(), [*names, *simulated(7)[1:]])
+    names = [embed([typing(0, 5 * name + n) for n in range(5)]) for name in range(7)]
+    site = fitted(toy_model(), [*names, *simulated(6)[1:]])
     assert (site.fits, site.uncounted) == ({}, {FREE: 3})
 
 

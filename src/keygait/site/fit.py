@@ -44,7 +44,7 @@ class Summary:
 
     They are `measured` among `people`, or `simulated` where those type different texts, or
     `carried` over from free typing or from an earlier model. `set_aside` counts the accounts that
-    repeat another. `before` and `after` are the rates under the bundle's thresholds and these.
+    are not one more person. `before` and `after` are the rates under the bundle's thresholds and these.
     """
 
     device: Device
@@ -65,7 +65,9 @@ class Summary:
     def text(self) -> str:
         sentences = [_BASES[self.basis].format(self.people)]
         if self.set_aside:
-            sentences.append(f"Accounts set aside for repeating another: {self.set_aside:,}.")
+            sentences.append(
+                f"Accounts set aside as copies, mixtures or scripts: {self.set_aside:,}."
+            )
         if self.own_thresholds:
             sentences.append("Each person has a threshold of their own.")
         if self.adapted:

@@ -22,14 +22,14 @@ from keygait.site.bundles import rhythm_scorer
 from keygait.site.fit import Fit, Kind, SiteModel, Summary
 from keygait.site.measurement import NOT_MEASURED, ErrorRates, Rate
 from keygait.site.trials import HeldOut, Meeting, Places, Trials
-from keygait.site.twins import distinct
+from keygait.site.screening import screen
 
 Person = Mapping[Label, Sequence[Kept]]
 """One person's samples on one kind of device, by label and in time order."""
 
 FEWEST_PEOPLE = 10
-# Two honest people now and then look like twins, which must not hold up a site of ten.
-_TWINS_THAT_COUNT = 2
+# Honest people now and then get set aside, which must not hold up a site of ten.
+_SPARED = 3
 # With fewer, the bundle's scores stay as they are, and its thresholds can only rise.
 _FEWEST_FOR_RIVALS = 15
 _FEWEST_FOR_ADAPTATION = 40
@@ -46,7 +46,7 @@ class SiteFit:
     """Without `rivals` it holds nobody's embedding, so its model can be written as a bundle.
 
     `members` has the point of each rival, by their place among the people who were added.
-    `uncounted` has the twins of each kind that would have enough people if they counted.
+    `uncounted` has the accounts set aside, of each kind that would have enough people if they counted.
     """
 
     base: Model
@@ -67,14 +67,14 @@ class SiteFit:
         places = list(accounts)[: most_people(kind)]
         if len(places) < FEWEST_PEOPLE or not scorer.devices:
             return
-        kept = [places[at] for at in distinct([scorer.points(accounts[each]) for each in places])]
-        twins = len(places) - len(kept)
-        if len(kept) + _TWINS_THAT_COUNT < FEWEST_PEOPLE:
-            self.uncounted[kind] = twins - _TWINS_THAT_COUNT
+        kept = [places[at] for at in screen(scorer, [accounts[each] for each in places])]
+        set_aside = len(places) - len(kept)
+        if len(kept) + _SPARED < FEWEST_PEOPLE:
+            self.uncounted[kind] = set_aside - _SPARED
             return
         prior = scorer.calibrations[scorer.nearest(kind.device)]
         meeting = Meeting(scorer.raw, [accounts[place] for place in kept], prior)
-        fit = self.fits[kind] = _fit(self.base, kind, meeting, twins, self.rivals, self.adapt)
+        fit = self.fits[kind] = _fit(self.base, kind, meeting, set_aside, self.rivals, self.adapt)
         if fit.rivals:
             self.members[kind] = dict(zip(kept, meeting.points, strict=True))
 
@@ -139,16 +139,18 @@ def _accounts(kind: Kind, people: Sequence[Person]) -> dict[int, Sequence[Kept]]
     return found
 
 
-def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, adapt: bool) -> Fit:
+def _fit(
+    model: Model, kind: Kind, meeting: Meeting, set_aside: int, rivals: bool, adapt: bool
+) -> Fit:
     people, prior, rung = len(meeting.people), meeting.prior, levels.usual_rung(meeting.prior)
     has_thresholds = kind.device in model.scorer(kind.label).devices
     bundled = way = _Way(meeting.held_out(lambda _: (meeting.scorer, None)))
-    over_bundle = levels.rises(bundled.trials, None, people, prior)[0]
+    over_bundle = levels.rises(bundled.trials, None, meeting)[0]
     if has_thresholds and people < _FEWEST_FOR_RIVALS:
         calibration = levels.raised(prior, np.maximum(over_bundle, 0))
     else:
         way = _best(_ways(model, kind, meeting, bundled, rivals, adapt), people)
-        rises = levels.rises(way.trials, way.weights, people, prior)
+        rises = levels.rises(way.trials, way.weights, meeting)
         if has_thresholds:
             rises += _doubt(meeting, max(-over_bundle[rung], 0))
         # Crowding grows with length as scores do, and so takes back a part of that growth.
@@ -168,7 +170,7 @@ def _fit(model: Model, kind: Kind, meeting: Meeting, twins: int, rivals: bool, a
         *kind,
         basis="measured" if meeting.measured else "simulated",
         people=people,
-        set_aside=twins,
+        set_aside=set_aside,
         own_thresholds=way.weights is not None,
         adapted=way.adapted,
         before=_rates(bundled, prior, prior) if has_thresholds else NOT_MEASURED,

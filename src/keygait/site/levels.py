@@ -9,12 +9,14 @@ from keygait.calibration.fitting import USUAL_RATE, fit_levels
 from keygait.calibration.logistic import fit_logistic
 from keygait.calibration.rivals import Weights
 from keygait.scoring.scorer import Floats
-from keygait.site.trials import HeldOut
+from keygait.site.trials import HeldOut, Meeting
 
 # With this many pairs of people expected beyond a level, it is half measured and half carried over.
-_PAIRS_TO_TRUST = 2.0
+_PAIRS_TO_TRUST = 2.5
 # A level that is too low lets in more than one as much too high keeps out, so few people aim lower.
 _CAUTION = 1.0
+# A thief may be newer to a text, or more practised at it, than anyone whose entries are stored.
+_FIXED_TEXT_AIM = 0.75
 _MAIN_SETTING_WEIGHT = 10
 _LOGISTIC_TRIALS = 20_000
 
@@ -36,9 +38,11 @@ def impostor_levels(scores: Floats, people: int, rates: Sequence[float], shape: 
     return np.maximum.accumulate(levels)
 
 
-def rises(trials: HeldOut, weights: Weights | None, people: int, prior: Calibration) -> Floats:
+def rises(trials: HeldOut, weights: Weights | None, meeting: Meeting) -> Floats:
     """How far the site's levels [setting, rate] lie above the bundle's."""
-    rates, found = prior.thresholds.rates, []
+    prior, people, found = meeting.prior, len(meeting.people), []
+    aim = _FIXED_TEXT_AIM if meeting.fixed_text else 1
+    rates = [aim * rate for rate in prior.thresholds.rates]
     for impostors, terms in zip(trials.impostors, trials.terms, strict=True):
         shape = np.maximum.accumulate(np.array(prior.thresholds.coefficients) @ terms)
         shape -= terms @ prior.tail

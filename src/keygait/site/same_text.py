@@ -19,7 +19,7 @@ from keygait.scoring.stored import Pooled
 _ONE_TEXT = 0.15
 _STANDARD_ERRORS = 4
 # How much of the owner's holds and gaps a thief shares, just by typing the same keys.
-_SHARED = np.array([0.4, 0.67])
+_SHARED = np.array([0.4, 0.7])
 _FLOOR_MS = 20.0
 
 

@@ -93,8 +93,8 @@ class Meeting:
         self.points = template_points(scorer, whole)
         self._latest = scorer.points([own[-1] for own in people])
         self.same_text = comparable(whole)
-        fixed = isinstance(whole[0], Entries)
-        most = _MOST_FIXED_TEXT_TRIALS if fixed else _MOST_TRIALS
+        self.fixed_text = isinstance(whole[0], Entries)
+        most = _MOST_FIXED_TEXT_TRIALS if self.fixed_text else _MOST_TRIALS
         each = int(np.clip(most // len(people) ** 2, 1, PROBES))
         single = Side.of([_spread(own, each, turn) for turn, own in enumerate(people)])
         usual = np.median(list(map(len, people)))
