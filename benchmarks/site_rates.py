@@ -184,8 +184,8 @@ def phones():
 
         def cut(person, length=length):
             enrolled, later = person
-            probe = later[:length] if length > 100 else later[-length:]
-            return Person(model.embed(enrolled), [], model.embed([probe]))
+            probes = (later[start : start + length] for start in range(0, 301 - length, length))
+            return Person(model.embed(enrolled), [], model.embed(probes))
 
         found = [
             measure(fit, None, *([cut(person) for person in side] for side in site))

@@ -11,6 +11,7 @@ from keygait import Verifier
 from keygait.site.fitting import SiteFit
 from keygait.verifier.site import refitting, stored_fits
 from keygait.verifier.store import schema
+from tests.stores import only_sqlite
 from tests.toy_models import toy_model
 from tests.typists import typing
 
@@ -149,6 +150,7 @@ for person in range(12):
         assert verifier.thresholds()[0].summary.people == 12
 
 
+@only_sqlite
 def test_a_damaged_fit_is_replaced(open_verifier):
     verifier = open_verifier(adopt_model=False)
     fill(verifier, range(10))
@@ -160,10 +162,13 @@ def test_a_damaged_fit_is_replaced(open_verifier):
     assert open_verifier().verify("p0", typing(0, 9)).fit
 
 
+@only_sqlite
 def test_phones_keep_their_decisions_through_a_change_of_model(open_verifier):
     with open_verifier() as verifier:
         fill(verifier, range(12), "touch")
+        fill(verifier, range(12))
     verifier = open_verifier(toy_model(1), adopt_model=False)
+    assert [each.summary.people for each in verifier.calibrate()] == [12, 12]
     earlier = verifier.verify("p0", typing(0, 9, device="touch"))
     assert (earlier.decision, bool(earlier.fit)) == ("match", True)
     for person in range(12):

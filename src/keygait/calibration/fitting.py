@@ -86,7 +86,7 @@ def fit_calibration(
         crowd=None,
         tail=coefficients[rates.index(USUAL_RATE)],
         thresholds=Levels(rates=rates, coefficients=coefficients),
-        alarms=prior.alarms if prior else _ideal_alarms(),
+        alarms=prior.alarms if prior else ideal_alarms(ALARM_RATES),
         backed_fmr=backed_rate(rates, sum(size * (size - 1) // 2 for size in sizes)),
         lengths=lengths,
     )
@@ -143,8 +143,8 @@ def _impostor_levels(scores: Sequence[Floats], setting: Setting, rates: Sequence
     return levels
 
 
-def _ideal_alarms() -> Levels:
+def ideal_alarms(rates: Sequence[float]) -> Levels:
     """A cumulative sum of true, independent ratios passes h at most once in e^h steps."""
-    limits = np.log(10_000 / STEP_KEYSTROKES / np.array(ALARM_RATES))
+    limits = np.log(10_000 / STEP_KEYSTROKES / np.array(rates))
     coefficients = [[limit] + [0.0] * (CONDITIONS - 1) for limit in limits.tolist()]
-    return Levels(rates=list(ALARM_RATES), coefficients=coefficients)
+    return Levels(rates=list(rates), coefficients=coefficients)

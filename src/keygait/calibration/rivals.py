@@ -19,8 +19,6 @@ Mask = NDArray[np.bool_]
 
 # Two points this share of the usual squared distance apart, or less, are taken for one person.
 SAME_PERSON = 0.25
-# Being unlike everyone earns little, since the next such person may be unlike them in the same way.
-_LEAST_CROWDING = 0.1
 
 
 class Closeness(Document):
@@ -35,6 +33,9 @@ class Closeness(Document):
     probes: float
     softness: float
     same: float
+
+    def crowding(self, nearness: Floats, floor: float) -> Floats:
+        return self.softness * np.log(nearness + floor)
 
     @classmethod
     def among(cls, templates: Points, probes: Points) -> Self:
@@ -51,10 +52,15 @@ class Closeness(Document):
 
 
 class Weights(Document):
-    """How far a threshold rises with a template's crowding, and a score falls with a probe's."""
+    """How far a threshold rises with a template's crowding, and a score falls with a probe's.
+
+    Nearness counts as at least `floor`. That limits what being unlike everyone earns, since the
+    next such person may be unlike them in the same way.
+    """
 
     template: float
     probe: float
+    floor: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +85,13 @@ class Rivals:
             whole = unit(np.add.reduceat(points, firsts)) @ self.points.T
             whole = np.repeat(whole, np.diff(firsts, append=len(groups)), 0)
         others = whole < whole.max(1, keepdims=True, initial=self.closeness.same)
-        return self.weights.template * self.template_crowding(cosines, others), others
+        crowding = self.closeness.crowding(self.near_templates(cosines, others), self.weights.floor)
+        return self.weights.template * crowding, others
 
     def of_probes(self, scorer: AnyScorer, probes: Sequence[Kept], others: Mask) -> Floats:
         """How much each score [template, probe] falls."""
-        return self.weights.probe * self.probe_crowding(self.cosines(scorer.points(probes)), others)
+        nearness = self.near_probes(self.cosines(scorer.points(probes)), others)
+        return self.weights.probe * self.closeness.crowding(nearness, self.weights.floor)
 
     def without(self, scorer: AnyScorer, templates: Sequence[Pooled]) -> Self:
         """As if these people were strangers to the site."""
@@ -93,22 +101,23 @@ class Rivals:
     def cosines(self, points: Points) -> Points:
         return adapted(points, self.adaptation) @ self.points.T
 
-    def template_crowding(self, cosines: Points, others: Mask) -> Floats:
+    def near_templates(self, cosines: Points, others: Mask) -> Floats:
+        """The mean nearness of each template's rivals."""
         nearness = self._nearness(cosines - self.closeness.templates)
-        return self._crowding((nearness * others).sum(1), others.sum(1))
+        return _mean((nearness * others).sum(1), others.sum(1))
 
-    def probe_crowding(self, cosines: Points, others: Mask) -> Floats:
+    def near_probes(self, cosines: Points, others: Mask) -> Floats:
+        """The mean nearness [template, probe] of a template's rivals to a probe."""
         nearness = self._nearness(cosines - self.closeness.probes)
-        return self._crowding(others @ nearness.T, others.sum(1)[:, None])
+        return _mean(others @ nearness.T, others.sum(1)[:, None])
 
     def _nearness(self, beyond: Points) -> Floats:
         return np.exp(np.minimum(beyond / self.closeness.softness, 100), dtype=np.float64)
 
-    def _crowding(self, nearness: Floats, rivals: NDArray[np.intp]) -> Floats:
-        """One imagined rival keeps this defined when there are none."""
-        mean = (nearness + 1) / (rivals + 1)
-        crowding: Floats = self.closeness.softness * np.log(mean + _LEAST_CROWDING)
-        return crowding
+
+def _mean(total: Floats, rivals: NDArray[np.intp]) -> Floats:
+    """With every rival erased, nothing counts as near or far."""
+    return (total + (rivals == 0)) / np.maximum(rivals, 1)
 
 
 def template_points(scorer: AnyScorer, templates: Sequence[Pooled]) -> Points:

@@ -36,8 +36,11 @@ _FEWEST_FOR_ADAPTATION = 40
 _FIRST_SAMPLES, _LAST_SAMPLES = 10, 30
 # The bundle counts as this many people, where the site's would be more lenient than it is.
 _BUNDLE_PEOPLE = 4
-# The weights of a template's crowding and of a probe's. The first pair is the default.
-_WEIGHTS = ((0.15, 0.15), (0.3, 0.35), (0.6, 0.3), (0.5, 0.6), (0.8, 0.6))
+# The weights of a template's crowding and of a probe's, and the floor. The first is the default.
+_WEIGHTS = (
+    *((*pair, 0.15) for pair in ((0.15, 0.15), (0.3, 0.35), (0.6, 0.3), (0.5, 0.6), (0.8, 0.6))),
+    *((*pair, 1e-6) for pair in ((0.3, 0.3), (0.3, 0.7), (0.7, 0.7))),
+)
 _RATES_TO_CHOOSE_BY = np.array([0.05, 0.02, 0.01, 0.005])
 
 
@@ -213,10 +216,10 @@ def _ways(
     if not rivals:
         return ways
     return [
-        way._replace(weights=Weights(template=template * scale, probe=probe * scale))
+        way._replace(weights=Weights(template=template * scale, probe=probe * scale, floor=floor))
         for way in ways
         for scale in [_scale(way.trials.impostors[0])]
-        for template, probe in _WEIGHTS
+        for template, probe, floor in _WEIGHTS
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from keygait.calibration.documents import Calibration, Levels
-from keygait.calibration.fitting import USUAL_RATE, fit_levels
+from keygait.calibration.fitting import USUAL_RATE, fit_levels, ideal_alarms
 from keygait.calibration.logistic import fit_logistic
 from keygait.calibration.rivals import Weights
 from keygait.scoring.scorer import Floats
@@ -80,7 +80,16 @@ def with_ratios(
     slope = scale * np.array(calibration.slope)
     offsets = scale * np.array(calibration.offset) - rise * slope
     offsets[0] += offset
-    return calibration.model_copy(update={"slope": slope.tolist(), "offset": offsets.tolist()})
+    changes = {"slope": slope.tolist(), "offset": offsets.tolist(), "alarms": _alarms(calibration)}
+    return calibration.model_copy(update=changes)
+
+
+def _alarms(calibration: Calibration) -> Levels:
+    """The bundle's lowest limits suit strong evidence only. These hold for any true ratios."""
+    rates, coefficients = calibration.alarms.rates, np.array(calibration.alarms.coefficients)
+    ideal = np.array(ideal_alarms(rates).coefficients)
+    higher = np.where(coefficients[:, :1] < ideal[:, :1], ideal, coefficients)
+    return Levels(rates=rates, coefficients=higher.tolist())
 
 
 def usual_rung(calibration: Calibration) -> int:

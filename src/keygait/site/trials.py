@@ -27,7 +27,7 @@ Teach = Callable[[Places], tuple[AnyScorer, Points | None]]
 _FOLDS = 10
 # A trial of a fixed text runs a network, where one of free typing is a product of two vectors.
 _MOST_TRIALS, _MOST_FIXED_TEXT_TRIALS = 200_000, 20_000
-_UNWEIGHTED = Weights(template=0, probe=0)
+_UNWEIGHTED = Weights(template=0, probe=0, floor=0)
 
 
 class Side(NamedTuple):
@@ -47,11 +47,15 @@ class Side(NamedTuple):
 
 
 class Trials(NamedTuple):
-    """One row for each trial. `lines` are the bundle's slope, offset and tail for it."""
+    """One row for each trial.
+
+    `nearness` is the template's and the probe's. `lines` are the bundle's slope, offset and tail.
+    """
 
     raw: Floats
     cosine: Floats
-    crowding: Floats
+    nearness: Floats
+    softness: Floats
     lines: Floats
     victim: Places
     typist: Places
@@ -61,7 +65,10 @@ class Trials(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def scores(self, weights: Weights | None) -> Floats:
-        return self.raw - self.crowding @ [weights.template, weights.probe] if weights else self.raw
+        if weights is None:
+            return self.raw
+        crowding = np.log(self.nearness + weights.floor) @ [weights.template, weights.probe]
+        return self.raw - self.softness * crowding
 
     def beyond_tail(self, weights: Weights | None) -> Floats:
         """The scores with the bundle's allowance for lengths and missing data taken out."""
@@ -163,13 +170,17 @@ class Meeting:
         )
         enrolled, probed = template_points(scorer, templates.items), scorer.points(probes.items)
         others, (rows, columns) = templates.people[:, None] != taught, np.nonzero(met)
-        crowding = np.c_[
-            rivals.template_crowding(rivals.cosines(enrolled), others)[rows],
-            rivals.probe_crowding(rivals.cosines(probed), others)[met],
+        nearness = np.c_[
+            rivals.near_templates(rivals.cosines(enrolled), others)[rows],
+            rivals.near_probes(rivals.cosines(probed), others)[met],
         ]
         cosines = adapted(enrolled, rivals.adaptation) @ adapted(probed, rivals.adaptation).T
         lines = terms @ np.c_[self.prior.slope, self.prior.offset, self.prior.tail]
-        found = raw, cosines[met], crowding, lines, templates.people[rows], probes.people[columns]
+        softness, people = (
+            np.full(len(raw), rivals.closeness.softness),
+            (templates.people[rows], probes.people[columns]),
+        )
+        found = raw, cosines[met], nearness, softness, lines, *people
         return Trials(*[column[~np.isnan(raw)] for column in found]), terms.mean(0)
 
     def _blocks(

@@ -106,10 +106,11 @@ class Refitter:
         """False if another process holds a lease, or an erasure spoilt the fit."""
         with self._store.transaction(write=False) as connection:
             census, erased = population.census(connection), _erasures(connection)
+            models = {self._current.revision: self._current}
             counts: dict[Model, list[Count]] = defaultdict(list)
             for count in census:
                 model = self._models.bundled(connection, count.model_id, count.kind.device)
-                counts[model].append(count)
+                counts[models.setdefault(model.revision, model)].append(count)
         # The current model comes last, since it carries over from the others.
         counts[self._current] = counts.pop(self._current, [])
         earlier: list[Fit] = []
@@ -128,21 +129,28 @@ class Refitter:
     def _is_due(
         self, model: Model, stored: StoredFit | None, now: list[Count], erased: int, *, force: bool
     ) -> bool:
-        before = {count.kind: count for count in stored.census} if stored else {}
+        old, new = (
+            {each.kind: each for each in side} for side in (stored.census if stored else [], now)
+        )
         changes = []
-        for kind in {*before, *(count.kind for count in now)}:
-            old = before.get(kind) or Count("", kind, 0, 0)
-            new = next((count for count in now if count.kind == kind), Count("", kind, 0, 0))
-            if model is not self._current and new.people < old.people:
-                # Those who moved to the new network were a part of the site, so their fit stays.
+        for kind in old | new:
+            before, after = (side.get(kind, Count("", kind, 0, 0)) for side in (old, new))
+            if max(before.people, after.people) < FEWEST_PEOPLE:
+                continue
+            if model is not self._current and after.people < before.people:
+                # Those who moved to the new network are still a part of the site, so the fit stays.
                 return False
-            if max(old.people, new.people) >= FEWEST_PEOPLE:
-                people = abs(new.people - old.people) + abs(
-                    erased - (stored.erasures if stored else 0)
-                )
+            moved = abs(after.people - before.people) + abs(
+                erased - stored.erasures if stored else 0
+            )
+            if stored is None or kind in dict(stored.uncounted) or not before.people:
+                changes.append(float(moved))
+            else:
                 # Past the most that a fit takes, newcomers change its draw only slowly.
-                room = max(old.people, 1) * (10 if old.people > most_people(kind) else 1)
-                changes += [people / room, abs(new.size - old.size) / max(old.size, 1)]
+                changes.append(
+                    moved / before.people / (10 if before.people > most_people(kind) else 1)
+                )
+            changes.append(abs(after.size - before.size) / max(before.size, 1))
         aged = stored is None or abs(self._store.now() - stored.made_at) > _OLDEST_SECONDS
         return bool(changes) and (force or aged or max(changes) >= _CHANGE)
 
