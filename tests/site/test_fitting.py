@@ -103,11 +103,15 @@ def test_nine_people_change_nothing_and_ten_only_ever_make_thresholds_stricter()
             assert site.threshold(template, rate) >= model.threshold(template, rate)
 
 
-def test_one_person_under_many_names_is_not_a_site():
-    embed = toy_model().embed
-    names = [embed([typing(0, 5 * name + n) for n in range(5)]) for name in range(7)]
-    site = fitted(toy_model(), [*names, *simulated(6)[1:]])
-    assert (site.fits, site.uncounted) == ({}, {FREE: 3})
+@pytest.mark.parametrize(("others", "uncounted"), [(5, 3), (0, 8)])
+def test_one_person_under_many_names_is_not_a_site(others, uncounted):
+    typists = [0] * (12 - others) + list(range(1, others + 1))
+    names = [
+        bundled().embed([typing(typist, 5 * name + n) for n in range(5)])
+        for name, typist in enumerate(typists)
+    ]
+    site = fitted(bundled(), names)
+    assert (site.fits, site.uncounted) == ({}, {FREE: uncounted})
 
 
 def test_a_threshold_does_not_depend_on_the_probe_and_every_path_agrees():

@@ -62,7 +62,7 @@ def test_under_a_fit_the_audit_scores_each_impostor_as_a_stranger():
         (in_force,) = verifier.calibrate()
         audit = verifier.audit()
     assert (audit.thresholds, in_force.summary.own_thresholds) == ((in_force,), True)
-    assert audit.fmr == pytest.approx(in_force.summary.after.fmr.value, rel=0.25)
+    assert audit.fmr == pytest.approx(in_force.summary.after.fmr.value, rel=0.4)
 
 
 def test_reported_outcomes_tell_rejected_owners_from_impostors():

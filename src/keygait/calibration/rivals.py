@@ -112,12 +112,14 @@ class Rivals:
         return _mean(others @ nearness.T, others.sum(1)[:, None])
 
     def _nearness(self, beyond: Points) -> Floats:
-        return np.exp(np.minimum(beyond / self.closeness.softness, 100), dtype=np.float64)
+        nearness: Floats = np.exp(np.minimum(beyond / self.closeness.softness, 100), dtype=float)
+        return nearness
 
 
 def _mean(total: Floats, rivals: NDArray[np.intp]) -> Floats:
     """With every rival erased, nothing counts as near or far."""
-    return (total + (rivals == 0)) / np.maximum(rivals, 1)
+    mean: Floats = (total + (rivals == 0)) / np.maximum(rivals, 1)
+    return mean
 
 
 def template_points(scorer: AnyScorer, templates: Sequence[Pooled]) -> Points:

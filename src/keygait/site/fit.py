@@ -44,7 +44,7 @@ class Summary:
 
     They are `measured` among `people`, or `simulated` where those type different texts, or
     `carried` over from free typing or from an earlier model. `set_aside` counts the accounts that
-    are not one more person. `before` and `after` are the rates under the bundle's thresholds and these.
+    are not one more person. `before` has the rates under the bundle, and `after` under these.
     """
 
     device: Device

@@ -21,8 +21,8 @@ from keygait.site.adaptation import fit_adaptation
 from keygait.site.bundles import rhythm_scorer
 from keygait.site.fit import Fit, Kind, SiteModel, Summary
 from keygait.site.measurement import NOT_MEASURED, ErrorRates, Rate
-from keygait.site.trials import HeldOut, Meeting, Places, Trials
 from keygait.site.screening import screen
+from keygait.site.trials import HeldOut, Meeting, Places, Trials
 
 Person = Mapping[Label, Sequence[Kept]]
 """One person's samples on one kind of device, by label and in time order."""
@@ -49,7 +49,7 @@ class SiteFit:
     """Without `rivals` it holds nobody's embedding, so its model can be written as a bundle.
 
     `members` has the point of each rival, by their place among the people who were added.
-    `uncounted` has the accounts set aside, of each kind that would have enough people if they counted.
+    `uncounted` says, where a kind has too few people, how many of its accounts did not count.
     """
 
     base: Model
@@ -164,7 +164,7 @@ def _fit(
         calibration = levels.with_ratios(calibration, rise, way.trials, way.weights, people)
 
     as_bundled = kind.fixed_text or (way.trials is bundled.trials)
-    changes = {"people": people, "crowd": prior.crowd if as_bundled else None}
+    changes: dict[str, object] = {"people": people, "crowd": prior.crowd if as_bundled else None}
     if not has_thresholds:
         backed = backed_rate(prior.thresholds.rates, people * (people - 1) // 2)
         changes["backed_fmr"] = min(backed, prior.thresholds.rates[rung])
@@ -184,7 +184,7 @@ def _fit(
         calibration=calibration.model_copy(update=changes),
         strictness=max(0.0, over_bundle[rung] / levels.tenfold(prior)) * has_thresholds,
         as_bundled=as_bundled,
-        rivals=way.weights and (meeting.closeness(matrix), way.weights),
+        rivals=(meeting.closeness(matrix), way.weights) if way.weights else None,
         adaptation=None if matrix is None else matrix.astype("<f2").tobytes(),
     )
 

@@ -33,8 +33,9 @@ class Rate:
         """From whether it `happened` in each trial, and the places of its one or two `people`."""
         if not (events := np.asarray(happened, np.float64)).size:
             return None
-        size = int(np.max(people)) + 1
-        cells = np.ravel_multi_index(tuple(np.array(people)), shape := [size] * len(people))
+        places = np.array(people, np.intp)
+        size = int(places.max()) + 1
+        cells = np.ravel_multi_index(tuple(places), shape := [size] * len(people))
         counts = [
             np.bincount(cells, each, np.prod(shape)).reshape(shape) for each in (events, None)
         ]
@@ -92,8 +93,8 @@ class Tally(NamedTuple):
                 if len(samples) > 1:
                     cut = int(np.clip(len(samples) - _USUAL_ENROLMENT, 1, PROBES))
                     earlier = [among.pool(samples[:-cut])]
-                    passed = among.compare(earlier, samples[-cut:]).T
-                    passed = passed >= _thresholds(among, earlier, rates)
+                    scores = among.compare(earlier, samples[-cut:]).T
+                    passed = scores >= _thresholds(among, earlier, rates)
                     found.append((passed, np.full(cut, place), np.full(cut, place)))
         return cls(*map(np.concatenate, zip(*found, strict=True)))
 

@@ -21,6 +21,10 @@ _LENGTH_POWER = 0.6
 # Two enrolments of one typist differ by their samples' noise, and seldom by this much more. Twins
 # may differ by more where nobody else comes near either.
 _NOISE, _ISOLATED_NOISE, _ISOLATION = 1.5, 2.1, 0.5
+# On a developer's store, nobody differs from anyone by more than noise.
+_ONE_TYPIST = 1.1
+# How far the rest are is read a little past the median, which a large set of twins would fill.
+_FAR_RANK = 0.6
 _IDENTICAL = 1e-5
 
 
@@ -56,14 +60,17 @@ def _twins(means: Floats, noise: Floats) -> Mask:
     """
     squares = (means * means).sum(1)
     distances = squares[:, None] + squares - 2 * means @ means.T
-    if len(means) < 3:
-        return distances < _IDENTICAL
-    # Each row begins with the account itself, and then its nearest.
-    ranked, noise = np.sort(distances), noise[:, None] + noise
-    usual, second = (np.minimum.outer(ranked[:, at], ranked[:, at]) for at in (len(means) // 2, 2))
-    limit = np.maximum(
-        np.minimum(_NOISE * noise, SAME_PERSON * usual),
-        np.minimum(_ISOLATED_NOISE * noise, _ISOLATION * second),
-    )
+    limit, noise = np.zeros_like(distances), noise[:, None] + noise
+    if len(means) > 2:
+        # Each row begins with the account itself, and then its nearest.
+        ranked = np.sort(distances)[:, [2, int(_FAR_RANK * len(means))]]
+        second, far = (np.minimum.outer(column, column) for column in ranked.T)
+        all_one_typist = (
+            np.isfinite(noise).all() and np.mean(distances < _ONE_TYPIST * noise) > 0.55
+        )
+        limit = np.maximum(
+            np.minimum(_NOISE * noise, np.inf if all_one_typist else SAME_PERSON * far),
+            np.minimum(_ISOLATED_NOISE * noise, _ISOLATION * second),
+        )
     twins: Mask = distances < np.maximum(limit, _IDENTICAL)
     return twins

@@ -6,6 +6,7 @@ among the rivals that the other folds give.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -43,7 +44,7 @@ class Side(NamedTuple):
 
     def of_people(self, people: Places) -> Self:
         chosen = np.flatnonzero(np.isin(self.people, people))
-        return type(self)([self.items[place] for place in chosen], self.people[chosen])
+        return type(self)([self.items[place] for place in chosen.tolist()], self.people[chosen])
 
 
 class Trials(NamedTuple):
@@ -68,7 +69,8 @@ class Trials(NamedTuple):
         if weights is None:
             return self.raw
         crowding = np.log(self.nearness + weights.floor) @ [weights.template, weights.probe]
-        return self.raw - self.softness * crowding
+        scores: Floats = self.raw - self.softness * crowding
+        return scores
 
     def beyond_tail(self, weights: Weights | None) -> Floats:
         """The scores with the bundle's allowance for lengths and missing data taken out."""
@@ -160,14 +162,12 @@ class Meeting:
         met: Mask,
     ) -> tuple[Trials, Floats]:
         """The trials where `met` [template, probe] is set, and their mean conditions."""
-        blocks = list(self._blocks(templates, probes, met))
-        raw = np.concatenate([scorer.compare(*each).ravel()[kept] for *each, kept in blocks])
-        terms = np.concatenate(
-            [
-                np.concatenate(trial_terms(scorer, *each, self.prior.lengths)[:, :-1])[kept]
-                for *each, kept in blocks
-            ]
-        )
+        scored, described = [], []
+        for claimed, typed, kept in self._blocks(templates, probes, met):
+            scored.append(scorer.compare(claimed, typed).ravel()[kept])
+            each = trial_terms(scorer, claimed, typed, self.prior.lengths)[:, :-1]
+            described.append(np.concatenate(each)[kept])
+        raw, terms = np.concatenate(scored), np.concatenate(described)
         enrolled, probed = template_points(scorer, templates.items), scorer.points(probes.items)
         others, (rows, columns) = templates.people[:, None] != taught, np.nonzero(met)
         nearness = np.c_[
@@ -191,7 +191,7 @@ class Meeting:
             yield templates.items, probes.items, met.ravel()
             return
         for template, victim, row in zip(templates.items, templates.people, met, strict=True):
-            typists, typed = probes.people[row], [probes.items[at] for at in np.flatnonzero(row)]
+            typists, typed = probes.people[row], list(compress(probes.items, row))
             real = self.same_text[victim, typists] | (typists == victim)
             if not real.all():
                 lent = retyped(typed, template)
