@@ -24,7 +24,20 @@ BOTH = [("Étudiant 01", "s1@example.edu"), ("Student 02", "s2@example.edu")]
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(text):
-    assert read_roster(decode(text.encode())) == (BOTH, [])
+    assert read_roster(decode(text.encode())).entries == BOTH
+
+
+def test_lines_above_a_header_are_not_dropped_in_silence():
+    title = "Line 1 is above the header, and was taken as a title."
+    assert read_roster("student-01\n\nName\nstudent-02") == ([("student-02", "")], [title])
+
+
+def test_a_first_name_alone_is_a_name_and_no_student_s_row_is_a_header():
+    entries = [("One", "s1@example.edu"), ("Student", "s2@example.edu")]
+    assert read_roster("First name,Email\nOne,s1@example.edu\nStudent,s2@example.edu") == (
+        entries,
+        [],
+    )
 
 
 def test_pasted_names_are_taken_whole():

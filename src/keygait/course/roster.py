@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 
 class Roster(NamedTuple):
-    """`skipped` says which lines below the header gave no student."""
+    """`skipped` says which lines gave no student."""
 
     entries: list[Entry]
     skipped: list[str]
@@ -71,13 +71,18 @@ def _read_table(lines: Sequence[str]) -> Roster | None:
         (index, separator, columns)
         for index, line in enumerate(lines[:_TOP_ROWS])
         for separator in [mark for mark in "\t;," if mark in line] or ["\t"]
-        if (columns := _columns(line.split(separator)))
+        if "@" not in line and (columns := _columns(line.split(separator)))
     ]
     if not headers:
         return None
     # A title such as "Students" gives way to the real columns below it.
     start, separator, _ = max(headers, key=lambda found: len(found[2][0] + found[2][1]))
     reader, roster = csv.reader(lines[start:], delimiter=separator, strict=True), Roster([], [])
+    roster.skipped.extend(
+        f"Line {number} is above the header, and was taken as a title."
+        for number, line in enumerate(lines[:start], 1)
+        if plain_name(line)
+    )
     try:
         header = next(reader)
         names, details = _columns(header) or ([], [])
@@ -88,7 +93,7 @@ def _read_table(lines: Sequence[str]) -> Roster | None:
             if "".join(row[len(header) :]).strip():
                 raise KeygaitError(f"line {line} has more cells than the header")
             name = _joined(row, names)
-            if name and plain_name(name) != _NOT_A_STUDENT:
+            if plain_name(name) not in ("", _NOT_A_STUDENT):
                 roster.entries.append(Entry(name, _joined(row, details)))
             else:
                 roster.skipped.append(f"Line {line} has no student's name.")
@@ -108,7 +113,7 @@ def _columns(header: Sequence[str]) -> tuple[list[int], list[int]] | None:
     # Beside one part of the name, a column called "Name" holds the other.
     if bool(first) != bool(last) and place(["name"]) == whole:
         first, last = first or whole, last or whole
-    parts = first + last if first and last else whole
+    parts = first + last if first and last else whole or first or last
     return (parts, place(_DETAIL)) if parts else None
 
 
