@@ -5,7 +5,7 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from examples.drive_browser import Keyboard, chromium, serving
-from examples.make_typists import GUEST, OWNER
+from examples.make_typists import GUEST, OWNER, essay_text
 from keygait import review
 from keygait.cli.demo import EXAMPLES
 from keygait.files.samples import read_samples
@@ -67,7 +67,7 @@ if __name__ == "__main__":
 
         (essay,) = read_samples(EXAMPLES / "essay.json")
         report = review(essay, read_samples(EXAMPLES / "typist-1-enrol.json"))
-        page = browser.new_page(viewport={"width": 900, "height": 1010}, device_scale_factor=1.5)
-        page.set_content(report.to_html("A simulated essay"))
+        page = browser.new_page(viewport={"width": 900, "height": 1500})
+        page.set_content(report.to_html("A simulated essay", essay_text()))
         page.screenshot(path=IMAGES / "review.png")
         print(IMAGES)

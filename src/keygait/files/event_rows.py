@@ -72,4 +72,5 @@ def pasted_characters(columns: Columns) -> NDArray[np.intp]:
     sizes = columns.mapped("text", lambda cell: utf16_length(text_of(cell)) or -1, np.intp)
     arrives = columns.mapped("input_type", lambda cell: label(cell) in _ARRIVALS, bool)
     kinds = arrives & (types == "beforeinput"), arrives & (types == "input"), types == "paste"
-    return sizes * max(kinds, key=lambda rows: (np.sum(sizes[rows] > 0), rows.sum()))
+    fullest = max(kinds, key=lambda rows: (np.sum(sizes[rows] > 0), rows.sum()))
+    return np.where(fullest, sizes, 0)

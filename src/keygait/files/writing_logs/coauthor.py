@@ -27,7 +27,7 @@ def replay(rows: list[Row], draft: Draft) -> None:
 
 def replay_table(rows: list[Row], draft: Draft) -> None:
     for row in rows:
-        position, deleted = row.count("position") or 0, row.count("deleted") or 0
+        position, deleted = row.number("position") or 0, row.number("deleted") or 0
         _apply(row, draft, row.text("source"), position, deleted, row.text("inserted"))
 
 

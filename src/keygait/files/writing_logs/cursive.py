@@ -10,7 +10,7 @@ from keygait.files.writing_logs.draft import Draft, Row, units
 
 
 def replay(rows: list[Row], draft: Draft) -> None:
-    has_caret = any(row.count("reposition") for row in rows)
+    has_caret = any(row.number("reposition") for row in rows)
     caret, held = 0, set[str]()
     for row in rows:
         event, key = row.text("event").lower(), row.text("key")
@@ -21,7 +21,7 @@ def replay(rows: list[Row], draft: Draft) -> None:
             # The dialog that asks for a source can swallow the release of Ctrl.
             held.clear()
             continue
-        caret = _place(draft.text, row.count("reposition") or 0) if has_caret else len(draft.text)
+        caret = _place(draft.text, row.number("reposition") or 0) if has_caret else len(draft.text)
         if key in ("Control", "Meta", "Alt", "AltGraph"):
             held = held | {key} if event == "keydown" else set()
         if event != "keydown" or (held & {"Control", "Meta"} and not held & {"Alt", "AltGraph"}):

@@ -27,7 +27,7 @@ class Row(NamedTuple):
         """As UTF-16 units, which is what every logger's positions count."""
         return units(text_of(self.cells.get(name)))
 
-    def count(self, name: str) -> int | None:
+    def number(self, name: str) -> int | None:
         value = number(self.cells.get(name))
         if value is None or math.isinf(value):
             raise self.error(f"{name} is not a number")

@@ -36,10 +36,10 @@ def entries(xml: str) -> list[dict[str, str]]:
 
 def replay(rows: list[Row], draft: Draft) -> None:
     for row in rows:
-        kind, position = row.text(KIND), row.count("position")
+        kind, position = row.text(KIND), row.number("position")
         if kind == "replacement":
-            start, new = row.count("start") or 0, row.text("newtext")
-            deleted = (row.count("end") or 0) - start
+            start, new = row.number("start") or 0, row.text("newtext")
+            deleted = (row.number("end") or 0) - start
             # Selecting text is logged as replacing it with itself.
             if len(new) != deleted or draft.text[start : start + deleted] not in (
                 new,
@@ -57,7 +57,7 @@ def replay(rows: list[Row], draft: Draft) -> None:
 
 def _press(row: Row, draft: Draft, position: int) -> None:
     # The length counts a final paragraph mark. Where it jumps, a change was not logged.
-    gained = (row.count("documentlength") or len(draft.text) + 1) - 1 - len(draft.text)
+    gained = (row.number("documentlength") or len(draft.text) + 1) - 1 - len(draft.text)
     if gained > _LAG:
         draft.change(row.at_ms, len(draft.text) + gained - 1, 0, UNSEEN, "unknown")
     elif gained < -_LAG:

@@ -38,7 +38,7 @@ def replay(rows: list[Row], draft: Draft) -> None:
             old, _, new = change.partition(" => ")
         else:
             raise row.error("the activity is not Input, Remove/Cut, Paste, Replace or Move")
-        cursor = row.count("cursorposition")
+        cursor = row.number("cursorposition")
         position = len(draft.text) - len(old) if cursor is None else cursor - len(new)
         draft.change(row.at_ms, position, len(old), new, "typed" if len(new) == 1 else "pasted")
 
