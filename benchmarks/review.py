@@ -1,6 +1,6 @@
 """Measure reviews and `model.scripted` on people whom no model has seen.
 
-python benchmarks/review.py [classes] [singles] [links] [calibration] [unfamiliar] [class_speed]
+python benchmarks/review.py [classes] [singles] [links] [calibration] [strange] [class_speed]
     [strain] [lengths] [scripts] [scale] [--model BUNDLE] [--only CORPUS] [--store]
 """
 
@@ -248,6 +248,30 @@ def calibration(model):
         )
 
 
+def strange(model):
+    """Everyone's typing is changed in the same way. Each document meets four other people's."""
+    from unfamiliar import TRAINED, UNTRAINED
+
+    people = [(known[:600], own[:600]) for known, own in visits()[:25] + essays()[:25]]
+    for name, change in (TRAINED | UNTRAINED).items():
+        if ONLY and name not in ONLY:
+            continue
+        known, typed = zip(*((change(a), change(b)) for a, b in people), strict=True)
+        owners, others = (
+            [
+                keygait.review(typed[n], known[n // 25 * 25 + (n + step) % 25], model=model)
+                for step in steps
+                for n in range(len(people))
+            ]
+            for steps in ([0], [1, 2, 3, 4])
+        )
+        print(
+            f"{name}: impostors who match {share(map(bool, others))}, owners who match "
+            f"{share(map(bool, owners))}, owners flagged {share(each.flagged for each in owners)}",
+            flush=True,
+        )
+
+
 def class_speed(model):
     """The essays are dealt out again under new names, each time at a slightly different pace."""
     long = [own[0] for own in sessions("klicke/test.parquet") if len(own[0]) >= 3000]
@@ -436,7 +460,7 @@ def _timed(model):
 
 
 if __name__ == "__main__":
-    measures = classes, singles, links, calibration, class_speed, strain, lengths, scripts, scale
+    measures = classes, singles, links, calibration, strange, class_speed, strain, lengths, scripts, scale
     parts = {each.__name__: each for each in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
