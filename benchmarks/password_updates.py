@@ -25,9 +25,9 @@ COUNTED = slice(5 * 8, None)
 # Whether templates adapt, and whether an entry that fails is enrolled after a second factor.
 POLICIES = {
     "off": (False, False),
-    "adapt=True": (True, False),
+    "the default": (None, False),
     "enrol after a second factor": (False, True),
-    "both": (True, True),
+    "both": (None, True),
 }
 
 
@@ -40,7 +40,9 @@ def log_in(verifier: Verifier, name: str, typed: list[Sample], *, vouched: bool)
     return matches[COUNTED]
 
 
-def measure(model: Model, people: list[list[Sample]], adapt: bool, vouched: bool) -> list[str]:
+def measure(
+    model: Model, people: list[list[Sample]], adapt: bool | None, vouched: bool
+) -> list[str]:
     with Verifier("sqlite://", model, adapt=adapt, throttle=False, calibrate=False) as verifier:
         owners, persistent = [], []
         for name, typed in enumerate(people):
