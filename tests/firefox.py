@@ -12,6 +12,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from websockets.sync.client import connect
 
@@ -37,6 +38,8 @@ def firefox_page():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         log = Path(profile, "log")
         flags = ["--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
+        # Only Firefox's own window can stand in for an input method.
+        flags.append("--remote-allow-system-access")
         with log.open("w") as output:
             process = subprocess.Popen([find_firefox(), *flags], stdout=output, stderr=output)
         try:
@@ -62,6 +65,7 @@ class FirefoxPage:
         self._call("session.new", capabilities={})
         self._context = self._call("browsingContext.create", type="tab")["context"]
         self.keyboard = _Keyboard(self)
+        self.mouse = SimpleNamespace(click=self._click)
 
     def _call(self, method, **params):
         number = next(self._ids)
@@ -78,17 +82,27 @@ class FirefoxPage:
     def reload(self):
         self._call("browsingContext.reload", context=self._context, wait="complete")
 
-    def evaluate(self, script):
+    def evaluate(self, script, context=None):
         answer = self._call(
             "script.evaluate",
             expression=f"Promise.resolve(eval({json.dumps(script)}))"
             ".then((value) => JSON.stringify(value ?? null))",
-            target={"context": self._context},
+            target={"context": context or self._context},
             awaitPromise=True,
         )
         if answer["type"] == "exception":
             raise RuntimeError(answer["exceptionDetails"]["text"])
         return json.loads(answer["result"]["value"])
+
+    def evaluate_in_browser_window(self, script):
+        tree = self._call("browsingContext.getTree", **{"moz:scope": "chrome"})
+        return self.evaluate(script, tree["contexts"][0]["context"])
+
+    def _click(self, x, y):
+        actions = [{"type": "pointerMove", "x": round(x), "y": round(y)}]
+        actions += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
+        mouse = {"type": "pointer", "id": "mouse", "actions": actions}
+        self._call("input.performActions", context=self._context, actions=[mouse])
 
     def focus(self, selector):
         self.evaluate(f"document.querySelector({json.dumps(selector)}).focus()")

@@ -43,9 +43,14 @@ def form(shared_page):
     assert shared_page.evaluate("errors") == []
 
 
+@pytest.fixture(scope="module")
+def app():
+    return APP
+
+
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
-def either_page(request):
-    with serving(APP) as url:
+def either_page(request, app):
+    with serving(app) as url:
         if request.param == "chromium":
             page = request.getfixturevalue("browser").new_page()
             page.goto(url)

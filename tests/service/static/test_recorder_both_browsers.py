@@ -102,14 +102,23 @@ class TestSecrets:
             site.type(None, "ab")
             assert site.keys() == ("ab" if mark == "name=nickname" else "")
 
-    def test_a_mark_around_a_slot_reaches_the_slotted_field(self, site):
+    @pytest.mark.parametrize(("mode", "target"), [("open", "main"), ("closed", "root")])
+    def test_a_mark_around_a_slot_reaches_the_slotted_field(self, site, mode, target):
         site.show("<div><input id=it></div>")
         site.run(
-            """main.firstChild.attachShadow({mode: "open"}).innerHTML =
-                "<p data-keygait-secret><slot></slot></p>";"""
+            f"""window.root = main.firstChild.attachShadow({{mode: "{mode}"}});
+            root.innerHTML = "<p data-keygait-secret><slot></slot></p>";"""
         )
+        site.record(target=target)
         site.type("it", "ab")
         assert site.sample() is None
+
+    def test_a_host_s_name_reaches_a_slotted_field_and_a_plain_wrapper_s_does_not(self, site):
+        site.show("<p name=pin><input id=it></p><app-form name=pin><input id=plain></app-form>")
+        site.run("main.firstChild.attachShadow({mode: 'open'}).innerHTML = '<slot></slot>'")
+        site.type("it", "ab")
+        site.type("plain", "cd")
+        assert site.keys() == "cd"
 
     def test_a_closed_component_inside_an_editor_gives_nothing(self, site):
         site.show("<div contenteditable><span id=it></span></div>")

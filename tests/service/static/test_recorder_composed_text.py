@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.service.static.form import ANDROID, A
+from tests.service.static.form import ANDROID, A, H, T
+from tests.service.static.site import runs
 
 
 def test_android_keyboard_takes_the_key_from_a_one_letter_change(form):
@@ -165,6 +166,82 @@ def test_a_letter_with_an_accent_is_one_keystroke_of_a_fixed_text(form):
     form.up(210, ("e", "KeyE", 69))
     form.tap(300, A)
     assert form.strokes() == [(69, 0, 60), (65, 150, 230)]
+
+
+def story(form):
+    return runs(form.sample(), form.page.evaluate("recorder.text()"))
+
+
+def test_a_swiped_word_is_typed_and_a_phrase_from_the_keyboard_s_clipboard_is_not(form):
+    for ms, text in ((0, "a"), (300, " swiped"), (600, " from a clip")):
+        form.down(ms, ANDROID)
+        form.page.keyboard.insert_text(text)
+        form.up(ms + 2, ANDROID)
+    assert story(form) == [("typed", "a swiped"), ("pasted", " from a clip")]
+
+
+@pytest.mark.parametrize("composed", [False, True])
+def test_an_accent_chosen_with_the_mouse_is_no_paste(form, composed):
+    form.tap(0, A)
+    form.page.evaluate("document.activeElement.select(); new Promise((r) => setTimeout(r, 300))")
+    if composed:
+        form.compose("à")
+    form.page.keyboard.insert_text("à")
+    assert story(form) in ([("typed", "à")], [("corrected", "à")])
+
+
+def test_keys_that_an_input_method_injects_are_no_keystrokes_and_their_text_is_typed(form):
+    form.tap(0, H)
+    form.tap(150, A)
+    form.down(300, ("Backspace", "Backspace", 8))
+    form.up(300.4, ("Backspace", "Backspace", 8))
+    form.tap(301, ("á", "", 231), hold=0.4)
+    form.tap(450, T)
+    assert (form.sample()["keys"], story(form)) == ([72, 65, 84], [("typed", "hát")])
+
+
+def test_safari_s_late_commit_is_typing_with_its_keys(form):
+    """Only Safari makes these events, so they go straight to the recorder's listeners."""
+    sample, text = form.page.evaluate(
+        """async () => {
+            const field = document.getElementById("essay"), listeners = {};
+            field.addEventListener = (type, listener) => (listeners[type] = listener);
+            const recorder = record(field, {finalText: true});
+            const send = (type, more) => listeners[type]({
+                type, isTrusted: true, timeStamp: performance.now(), composedPath: () => [field],
+                ...more,
+            });
+            const edit = (inputType, data, code) => {
+                send("beforeinput", {inputType, data});
+                field.value = data ?? "";
+                send("input", {inputType, data});
+                if (inputType === "insertFromComposition") send("compositionend");
+                if (code) send("keydown", {key: "Process", code, keyCode: 229, isComposing: true});
+            };
+            send("compositionstart", {data: ""});
+            edit("insertCompositionText", "n", "KeyN");
+            await new Promise((done) => setTimeout(done, 100));
+            edit("insertCompositionText", "n h", "KeyH");
+            await new Promise((done) => setTimeout(done, 400));
+            edit("deleteCompositionText", null);
+            edit("insertFromComposition", "你好", "Space");
+            return [recorder.sample(), recorder.text()];
+        }"""
+    )
+    assert (set(sample["keys"]), runs(sample, text)) == ({78, 72}, [("typed", "你好")])
+
+
+def test_text_dragged_within_the_field_is_moved(form):
+    form.page.focus("#essay")
+    for index, key in enumerate((H, H, H, A, A, A, T)):
+        form.tap(150 * index, key)
+    form.page.evaluate("essay.setSelectionRange(0, 3)")
+    box, mouse = form.page.locator("#essay").bounding_box(), form.page.mouse
+    mouse.move(box["x"] + 12, box["y"] + 10)
+    mouse.down()
+    mouse.move(box["x"] + 120, box["y"] + 10, steps=4)
+    mouse.up()
+    assert story(form) == [("typed", "aaathhh")]
 
 
 def test_dropped_text_is_a_paste(form):

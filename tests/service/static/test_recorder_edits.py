@@ -149,7 +149,10 @@ class TestSittings:
         site.page.reload()
         count = sum(len(piece["edits"]) for piece in pieces)
         resume = f"resume: {{edits: {count}, cuts: {pieces[-1]['cuts']}}}"
-        site.show(f"<textarea id=essay>{OWN[:3]}</textarea>", resume)
+        site.show(
+            f"<textarea id=essay readonly hidden>{OWN[:3]}</textarea>", resume, "main.firstChild"
+        )
+        site.run("essay.readOnly = essay.hidden = false")
         site.type("essay", "<End>", "x", "<Control+v>")
         pieces.append(site.page.evaluate("recorder.takeNew()"))
 

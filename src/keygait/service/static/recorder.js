@@ -29,7 +29,8 @@ export function record(given, options = {}) {
   const { pairing, changes } = recording;
   const { causes } = changes;
   const secrets = watchSecrets(view, signal);
-  const [roots, followed, editContexts] = [new Set(), new WeakSet(), new WeakSet()];
+  const [roots, frames] = [new Set(), new WeakSet()];
+  const [followed, editContexts] = [new WeakSet(), new WeakSet()];
   let latest;
 
   /** Listens in the target, and in each editor's frame that has appeared in it. */
@@ -61,11 +62,16 @@ export function record(given, options = {}) {
     // Password managers announce their edits too, and Chromium ends compositions untrusted.
     root.addEventListener("input", input, { capture: true, signal });
     root.addEventListener("compositionend", compositionend, { capture: true, signal });
+    if (frames.has(frame)) return;
+    frames.add(frame);
     listen(frame, "paste", pasteIntoCanvas);
     // Tab is released in another field, which may be outside the target.
     listen(frame, "keyup", keyup);
     // Not captured, so only the window's own blur arrives.
-    listen(frame, "blur", blur, false);
+    listen(frame, "blur", () => pairing.blur(), false);
+    // The focus may be going to an editor that has only just started, or to its frame.
+    listen(frame, "focusin", attach);
+    listen(frame, "blur", attach, false);
   }
 
   function listen(source, type, handle, capture = true) {
@@ -90,7 +96,9 @@ export function record(given, options = {}) {
     const look = () => signal.aborted || changes.look(field);
     texts.adopt(field, editor);
     const observer = new view.MutationObserver(look);
-    observer.observe(field, { childList: true, characterData: true, subtree: true });
+    // A `text` function may change the page itself, as TinyMCE's does, and would never rest.
+    const changed = { childList: true, characterData: true, subtree: true };
+    if (!settings.text) observer.observe(field, changed);
     const unsubscribe = editor?.subscribe?.(look);
     signal.addEventListener("abort", () => {
       observer.disconnect();
@@ -143,7 +151,7 @@ export function record(given, options = {}) {
 
   function compositionstart(field, event) {
     pairing.compositionstart(event);
-    causes.compositionstart(field);
+    causes.compositionstart(field, event);
   }
 
   function compositionend() {
@@ -156,12 +164,6 @@ export function record(given, options = {}) {
     if (field?.editContext && !fieldOf(event) && changes.entries.has(field)) {
       changes.paste(field, event);
     }
-  }
-
-  // The focus may be going to the frame of an editor that has only just started.
-  function blur() {
-    pairing.blur();
-    attach();
   }
 
   function meetAll() {

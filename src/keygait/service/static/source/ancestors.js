@@ -25,7 +25,8 @@ export function hostsOf(field) {
   const ancestors = ancestorsOf(field);
   // A closed root shows its host only from the inside.
   const hosts = new Set([field, ...ancestors].map((node) => node.getRootNode().host));
-  return ancestors.filter((node) => hosts.has(node) || node.localName.includes("-"));
+  const isCustom = (node) => node.localName.includes("-") && node.matches(":defined");
+  return ancestors.filter((node) => hosts.has(node) || node.shadowRoot || isCustom(node));
 }
 
 /** A page cannot write on a component's inner field, so it writes on the host or above it. */

@@ -14,9 +14,9 @@ const INPUT_CAUSES = [
 export class Causes {
   /**
    * The latest composition, which an input method may still commit after it has ended. `stroke` is
-   * the last of its `keys`, and `taps` are its changes of one letter that came with no key event.
+   * the last of its `keys`, and `taps` are the keystrokes that came with no key event.
    */
-  composition = { keys: 0, taps: [] };
+  composition = newComposition();
   // A cause is `spent` once it has inserted something.
   #cause = null;
   #timer;
@@ -59,7 +59,7 @@ export class Causes {
     let kind = INPUT_CAUSES.find(([type]) => type.test(event.inputType))?.[1] ?? "key";
     if (event.inputType === "insertFromDrop" && last?.kind === "move") kind = "move";
     // A key writes once, except through an input method, which may clear its text and commit it.
-    const continues = last?.stroke && (!last.spent || last.kind === "composition");
+    const continues = last?.stroke?.place && (!last.spent || last.kind === "composition");
     if (kind === "key" && this.composition.open) kind = "composition";
     if (kind === "key" && continues && ["repeat", "composition"].includes(last.kind)) {
       kind = last.kind;
@@ -67,23 +67,34 @@ export class Causes {
     const stroke = inferred ?? (continues ? last.stroke : undefined);
     // A composition's data is the whole word so far, and not what this edit adds.
     const resent = event.inputType === "insertCompositionText";
+    if (resent) this.#recompose(event.data ?? "", inferred);
     const data = resent ? "" : (event.data ?? transferred(event.dataTransfer));
     this.#set({ field, kind, stroke, data, time: event.timeStamp });
   }
 
-  compositionstart(field) {
+  compositionstart(field, { data }) {
     this.#look(field);
     const { kind, stroke, spent } = this.#cause ?? {};
     // One key can end a Korean syllable and start the next.
     const isKeyed = stroke?.place && (!spent || kind === "composition");
-    this.composition = { field, open: true, stroke: isKeyed && stroke, keys: 0, taps: [] };
+    this.composition = { ...newComposition(data), field, open: true, stroke: isKeyed && stroke };
+  }
+
+  // Speech grows by whole words from the start, with no keys.
+  #recompose(text, inferred) {
+    const { composition } = this;
+    const length = [...text].length;
+    if (inferred) composition.taps.push(inferred);
+    composition.isSpoken ||= length > composition.length + 1 && composition.taps.length < 2;
+    composition.length = length;
   }
 
   /** Some editors take a composition in only now. */
   compositionend() {
     const { field, open } = this.composition;
     this.composition.open = false;
-    if (open) this.#set(this.#cause?.field === field ? this.#cause : { field, kind: "composition" });
+    if (open)
+      this.#set(this.#cause?.field === field ? this.#cause : { field, kind: "composition" });
   }
 
   /** Some of the field's own text is being dragged, for however long. */
@@ -109,6 +120,10 @@ export class Causes {
     this.#view.clearTimeout(this.#timer);
     this.#timer = this.#view.setTimeout(() => this.settle(), CAUSE_MS);
   }
+}
+
+function newComposition(text) {
+  return { length: [...(text ?? "")].length, keys: 0, taps: [], changes: [] };
 }
 
 function keyCause({ key, keyCode, ctrlKey, metaKey, altKey, repeat }) {

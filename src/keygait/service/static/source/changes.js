@@ -1,7 +1,7 @@
 // Follows the text in each field, and gives every change to it an origin.
 // It compares texts, since rich editors cancel the browser's events and change the page themselves.
 
-import { difference, isBlank, isRearrangement } from "./difference.js";
+import { difference, isRearrangement } from "./difference.js";
 import { EARLIER, Entry, PASTED, REPEATED } from "./entry.js";
 import { BACKSPACE } from "./keycodes.js";
 import { newOrigin, writtenOrigin } from "./origins.js";
@@ -40,7 +40,14 @@ export class Changes {
     const { kind, data, time } = this.causes.of(field);
     if (kind !== "paste" || !this.#texts.isPartial(field)) return;
     const entry = this.entries.get(field);
-    this.log.push({ entry, time, position: 0, removed: "", inserted: data.length, origin: "pasted" });
+    this.log.push({
+      entry,
+      time,
+      position: 0,
+      removed: "",
+      inserted: data.length,
+      origin: "pasted",
+    });
   }
 
   /** Takes in what has changed. `input` is the event that has just reported an edit, if any. */
@@ -63,12 +70,12 @@ export class Changes {
     const caret = isReported ? field.selectionEnd : undefined;
     const change = difference(entry.text, text, { data, caret, last });
     const time = cause?.time ?? this.#view.performance.now();
-    const origin = change.inserted ? writtenOrigin(change, cause, this.causes.composition) : "typed";
+    const origin = writtenOrigin(change, cause, this.causes.composition);
     if (this.#texts.isPartial(field) && !(cause && origin)) {
       return void entry.restart(text);
     }
     if (origin) this.#write(entry, change, cause, { time, origin });
-    else this.#insert(entry, change, cause, { time, text, replaced: input?.data });
+    else this.#insert(entry, change, cause, { time, text });
     entry.text = text;
     if (isDirect) entry.editedAt = time;
     if (cause && change.inserted) cause.spent = true;
@@ -88,14 +95,13 @@ export class Changes {
   #write(entry, change, cause, { time, origin }) {
     const { composition } = this.causes;
     const composing = cause?.kind === "composition";
-    const key = cause?.stroke ?? (composing && composition.stroke);
+    const key = cause?.stroke ?? (composing && (composition.stroke || composition.taps.at(-1)));
     const stroke = origin === "typed" && key && !key.dropped ? key : undefined;
     const written = cause?.kind === "repeat" ? REPEATED : stroke ? { stroke, helpers: [] } : PASTED;
     const isTidying = composing ? origin === "corrected" : cause?.spent;
     const origins = isTidying ? entry.tidied(change) : Array(change.inserted.length).fill(written);
-    if (composing && composition.isSpoken && !change.inserted) origin = "dictated";
     const applied = this.#apply(entry, change.start, change.removed, origins, { time, origin });
-    if (composing) noteSpeech(composition, applied, cause.stroke);
+    if (composing) noteSpeech(composition, applied);
     if (isTidying && change.inserted) return;
     const typed = applied.lost.filter((lost) => lost.stroke);
     if (composing && stroke && cause.stroke?.key !== BACKSPACE) {
@@ -109,7 +115,7 @@ export class Changes {
   }
 
   /** Applies text that was not written now, piece by piece as it is found in the document or new. */
-  #insert(entry, change, cause, { time, text, replaced }) {
+  #insert(entry, change, cause, { time, text }) {
     const isCopy = ["paste", "move"].includes(cause?.kind);
     const isRearranged = cause?.kind !== "paste" && isRearrangement(change);
     const isOwn = isRearranged || ["move", "undo"].includes(cause?.kind);
@@ -118,25 +124,29 @@ export class Changes {
     const pieces = this.#isOpen(entry)
       ? findSources(change, text, search)
       : [{ length: change.inserted.length }];
+    // A script that adds one letter at a time looks at first as if it corrected a word.
     const latest = entry.history.at(-1);
-    const goesOn = latest?.isUncaused && latest.position + latest.inserted === change.start;
-    const isAmid = !isBlank(text.slice(change.start + change.inserted.length));
-    const replacesWord = replaced?.length > change.inserted.length;
+    const goesOn =
+      latest?.isUncaused &&
+      !isCopy &&
+      !change.removed &&
+      latest.position + latest.inserted === change.start;
+    if (goesOn && latest.origin === "corrected" && !latest.removed) latest.origin = "pasted";
     const originsOf = copiedOrigins(cause);
     const steps = splitChange(entry, change, pieces).map((step) => {
       const { source, inserted, removed } = step;
-      const isIsolated = Boolean(removed) || replacesWord || (isAmid && !goesOn);
+      const isIsolated = Boolean(removed) || (entry.text !== "" && !goesOn);
       let origin = isCopy || !source?.before ? "moved" : "restored";
       if (!source) origin = isRearranged ? "corrected" : newOrigin(step, cause, isIsolated);
-      // The line breaks around a passage that was moved are the editor's.
-      if (!source && isBlank(inserted) && pieces.length > 1) origin = "corrected";
       const unit = ["pasted", "suggested"].includes(origin) ? PASTED : EARLIER;
-      const origins = source ? originsOf(source, inserted.length) : Array(inserted.length).fill(unit);
+      const origins = source
+        ? originsOf(source, inserted.length)
+        : Array(inserted.length).fill(unit);
       return { ...step, origin, origins };
     });
     let first;
     for (const { position, removed, origins, origin, source } of steps) {
-      const more = { time, origin, source, isUncaused: !cause?.stroke };
+      const more = { time, origin, source, isUncaused: !cause?.stroke && !isCopy };
       const applied = this.#apply(entry, position, removed, origins, more);
       first ??= applied;
       if (source?.entry === entry) source.before ??= first;
@@ -170,13 +180,11 @@ export class Changes {
 }
 
 /** A keyless composition's first letter looks like a tap, until whole words follow it. */
-function noteSpeech(composition, change, stroke) {
-  if (stroke && !stroke.place) composition.taps.push({ change, stroke });
+function noteSpeech({ changes, taps }, change) {
+  changes.push(change);
   if (change.origin !== "dictated") return;
-  composition.isSpoken = true;
-  for (const tap of composition.taps.splice(0)) {
-    [tap.change.origin, tap.stroke.dropped] = ["dictated", true];
-  }
+  for (const earlier of changes.splice(0)) earlier.origin = "dictated";
+  for (const stroke of taps.splice(0)) stroke.dropped = true;
 }
 
 /** Reads a source's origins. Pasting a second copy of a text adds no typing. */

@@ -11,7 +11,8 @@ const EDITOR_CONTROLS = ".ql-tooltip *, .cm-panels *, .ck-input, .tox-dialog *";
 export function rootsOf(target) {
   if (target.localName === "iframe") return [target, target.contentDocument].filter(Boolean);
   const next = target.nextElementSibling;
-  const roots = next?.matches(REPLACEMENT) && !target.checkVisibility?.() ? [target, next] : [target];
+  const roots =
+    next?.matches(REPLACEMENT) && !target.checkVisibility?.() ? [target, next] : [target];
   const frames = roots.flatMap((root) => [...root.querySelectorAll("iframe")]);
   const pages = frames.map((frame) => frame.contentDocument);
   return [...roots, ...pages.filter((page) => page?.body?.isContentEditable)];
@@ -27,7 +28,10 @@ export function fieldOf(event) {
 export function fieldsIn(target) {
   const focused = (target.ownerDocument ?? target).activeElement;
   const candidates = [target, ...target.querySelectorAll("input, textarea, [contenteditable]")];
-  const fields = [...candidates, ...(target.contains(focused) ? [focused] : [])].filter(isField);
+  // An editor may be read-only until its draft has loaded.
+  const isLocked = (node) => node === target && node.matches?.("textarea, [contenteditable]");
+  if (target.contains(focused)) candidates.push(focused);
+  const fields = candidates.filter((node) => isField(node) || isLocked(node));
   const editors = fields.filter((field) => field.isContentEditable);
   const isPart = (field) => editors.some((editor) => editor !== field && editor.contains(field));
   return fields.filter((field) => field.matches("input, textarea") || !isPart(field));

@@ -29,7 +29,13 @@ export class Ledger {
       this.cuts = [...this.cuts, [...cut, hashOf(passage)]].slice(-MAX_CUTS);
     }
     const more = source ? this.#copyOf(source, origin) : { origin };
-    this.#emit(slot, { time, position: start + position, deleted: removed.length, inserted, ...more });
+    this.#emit(slot, {
+      time,
+      position: start + position,
+      deleted: removed.length,
+      inserted,
+      ...more,
+    });
   }
 
   /** Gives an entry its slot, and accounts for the text that it started with. */
@@ -40,7 +46,13 @@ export class Ledger {
       const gap = this.slots.length ? 1 : 0;
       this.slots.push((slot = { index, length: -gap, entry }));
       const position = this.#startOf(slot) - gap;
-      this.#emit(slot, { time, position, deleted: 0, inserted: gap + initialLength, origin: "given" });
+      this.#emit(slot, {
+        time,
+        position,
+        deleted: 0,
+        inserted: gap + initialLength,
+        origin: "given",
+      });
     } else if (!slot.entry) {
       // The page has put back more or less text than the saved recording ended with.
       slot.entry = entry;
@@ -59,8 +71,9 @@ export class Ledger {
       const missing = { index, initialLength: 0, text: "" };
       this.join(entries.find((entry) => entry.index === index) ?? missing, time);
     }
-    const isShown = ({ text, field }) => text && field.checkVisibility?.() !== false;
-    if (!this.slots.length) for (const entry of entries.filter(isShown)) this.join(entry, time);
+    if (this.slots.length) return;
+    const shown = entries.filter(({ field }) => field.checkVisibility?.() !== false);
+    for (const entry of shown.length ? shown : entries) if (entry.text) this.join(entry, time);
   }
 
   /** The edits that are new since the last call. */

@@ -32,7 +32,8 @@ export function pastesOf(edits) {
     if (!NOT_TYPED.includes(origin)) return;
     const last = edits[index - 1];
     // Dictation revises itself as it goes, and a script may add one letter at a time.
-    const isStream = origin === "dictated" || (inserted === 1 && time - last?.time < LONGEST_HOLD_MS);
+    const isStream =
+      origin === "dictated" || (inserted === 1 && time - last?.time < LONGEST_HOLD_MS);
     if (last?.origin === origin && isStream) pastes.at(-1).characters += inserted - deleted;
     else pastes.push({ time, characters: inserted });
   });

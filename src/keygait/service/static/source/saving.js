@@ -28,7 +28,14 @@ export class Saved {
       });
       const pastes = saved.pastes.map(([time, characters]) => ({ time: time + shift, characters }));
       const edits = saved.edits?.map(([time, position, deleted, inserted, origin, source]) => {
-        return { time: time + shift, position, deleted, inserted, origin, ...(source && { source }) };
+        return {
+          time: time + shift,
+          position,
+          deleted,
+          inserted,
+          origin,
+          ...(source && { source }),
+        };
       });
       const { slots = [{ index: 0, length: saved.length }], cuts = [] } = saved;
       return { strokes, pastes, edits: edits ?? null, slots, cuts };

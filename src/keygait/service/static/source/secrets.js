@@ -48,7 +48,10 @@ export function watchSecrets(view, signal) {
 
   // A web component may attach its shadow root after it was added.
   function watchShadowRoots(event) {
-    for (const node of event.composedPath()) if (node.shadowRoot) observe(node.shadowRoot);
+    const path = event.composedPath();
+    for (const node of path) if (node.shadowRoot) observe(node.shadowRoot);
+    // Only an event shows the way through a closed root's slot.
+    if (path.some((node) => node.hasAttribute?.("data-keygait-secret"))) markSecret(path[0]);
   }
 
   signal.addEventListener("abort", () => observer.disconnect());

@@ -42,7 +42,8 @@ export function findSources(change, text, { entries, cuts, isOwn, isCopy }) {
 /** FNV-1a, by which a later sitting knows a passage that was cut, without its text. */
 export function hashOf(text) {
   let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at += 1) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
+  for (let at = 0; at < text.length; at += 1)
+    hash = Math.imul(hash ^ text.charCodeAt(at), 16777619);
   return hash >>> 0;
 }
 
@@ -96,7 +97,10 @@ function cover(length, matches) {
   const pieces = [];
   owners.forEach((match, at) => {
     if (at && match === owners[at - 1]) return void (pieces.at(-1).length += 1);
-    const source = match && { ...match.source, position: match.source.position + at - match.offset };
+    const source = match && {
+      ...match.source,
+      position: match.source.position + at - match.offset,
+    };
     pieces.push({ length: 1, source });
   });
   return pieces;
