@@ -1,4 +1,4 @@
-"""Train and measure the networks of docs/transformer-paper.md, on Aalto desktop.
+"""Train and measure the networks of docs/results.md, on Aalto desktop.
 
     python benchmarks/transformer_paper.py ablations     # one change at a time, on the dev people
     python benchmarks/transformer_paper.py comparison    # four networks, on the test people

@@ -1,6 +1,6 @@
 """The keystroke Transformer of Stragapede and others, as their paper describes it.
 
-docs/transformer-paper.md lists what the text leaves open. Tensors are [batch, token, width].
+docs/results.md lists what the text leaves open. Tensors are [batch, token, width].
 """
 
 import math

@@ -12,6 +12,7 @@ from keygait.calibration.documents import Levels, people_needed
 from keygait.calibration.fitting import ALARM_RATES, USUAL_RATE, fit_calibration, fit_levels
 from keygait.calibration.trials import Group
 from keygait.errors import KeygaitError
+from keygait.keystrokes.keycodes import BACKSPACE
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
 from keygait.research.corpora.table import read_sessions
@@ -35,6 +36,8 @@ from keygait.site.bundles import make_cohort, rhythm_scorer, with_calibration
 _ENROLMENTS = ((1, 15), (5, 15), (10, 15), (3, 25), (1, 50), (5, 50), (10, 50), (1, 200), (5, 200))
 _PROBE_LENGTHS = (10, 15, 25, 50, 100, 200)
 _RECORDINGS = (as_recorded, without_keys, without_releases, presses_only)
+# A gap is a pause if it is this many times the median.
+_PAUSE_GAPS = 4
 _WATCH_ENROLMENTS = (100, 250, 500, 1000)
 
 Side = tuple[int, Recording]
@@ -89,10 +92,22 @@ class _Population:
         return Group.of(self._model.raw, enrolments, probes, self._share)
 
     def _embed(self, length: int, recording: Recording) -> list[list[Embedding]]:
+        # Without holds, pauses are much of what is left, and copied or familiar text has few.
+        task = _fluent if recording in (without_releases, presses_only) else as_recorded
         return [
-            self._model.embed([recording(sample[:length]) for sample in own])
+            self._model.embed([recording(task(sample)[:length]) for sample in own])
             for own in self._people.values()
         ]
+
+
+def _fluent(sample: Sample) -> Sample:
+    """The typing without its pauses and corrections, unless they are most of it."""
+    gaps = np.diff(sample.press, prepend=0)
+    kept = (gaps < _PAUSE_GAPS * np.median(gaps)) & (sample.codes != BACKSPACE)
+    if kept.mean() < 0.5:
+        return sample
+    press = gaps[kept].cumsum()
+    return Sample.from_arrays(press, press + sample.holds[kept], sample.codes[kept])
 
 
 def _trials() -> Iterator[tuple[int, Side, Side]]:
