@@ -8,22 +8,27 @@ keyboards copy sentences from one pool. Nobody types a sentence twice, so it has
 """
 
 import argparse
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from keygait import load_model
+from keygait import KeygaitError, Sample, load_model
 from keygait.cli.output import percent, print_table
+from keygait.keystrokes.keycodes import BACKSPACE, SHIFT
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import ASKED_RATES, Scored
-from keygait.research.evaluation.logins import cmu_trials, same_openings
+from keygait.research.evaluation.logins import as_fixed_text
 from keygait.research.protocols.recording import (
     as_recorded,
     on_coarse_clock,
     record,
     without_releases,
 )
+from keygait.research.protocols.trials import PROBES, Population, Trials
 
+CMU_DAYS, CMU_ENTRIES = 8, 50
 FIVE = (10, 15, 20, 25, 30)
 # The day of the enrolment, its entries, the day of the impostors, and the recording.
 CASES = {
@@ -37,6 +42,42 @@ CASES = {
     "5 entries, practised impostors, no releases": (5, FIVE, 6, without_releases),
     "the first 5 entries of a new password, new impostors": (1, range(5), 1, as_recorded),
 }
+
+
+def cmu_trials(
+    sessions: Population[Sample], day: int, entries: Sequence[int], impostors_day: int
+) -> Trials[Sample]:
+    """Some `entries` of one day enrol, and the first five of each of the next three are genuine.
+
+    The impostor probes are the others' first five of `impostors_day`. Days count from 1, and
+    entries from 0.
+    """
+    if any(len(own) != CMU_DAYS * CMU_ENTRIES for own in sessions.values()):
+        raise KeygaitError("expected the CMU table, with 400 entries for each person")
+
+    def typed(own: Sequence[Sample], days: Sequence[int], places: Sequence[int]) -> list[Sample]:
+        return [as_fixed_text(own[(d - 1) * CMU_ENTRIES + n]) for d in days for n in places]
+
+    days = [day + 1, day + 2, day + 3, impostors_day]
+    probes = [probe for own in sessions.values() for probe in typed(own, days, range(PROBES))]
+    owners, turns = np.divmod(np.arange(len(probes)), len(days) * PROBES)
+    is_own, intrudes = owners == np.arange(len(sessions))[:, None], turns >= 3 * PROBES
+    enrolments: list[Sequence[Sample]] = [typed(own, [day], entries) for own in sessions.values()]
+    genuine, impostor = is_own & ~intrudes, ~is_own & intrudes
+    return Trials(list(sessions), enrolments, probes, owners, genuine, impostor)
+
+
+def same_openings(sessions: Population[Sample], length: int) -> Iterator[list[Sample]]:
+    """For each text that several people copied without a slip, each one's first keystrokes."""
+    by_text: dict[bytes, dict[str, Sample]] = defaultdict(dict)
+    for name, own in sessions.items():
+        for session in own:
+            kept = np.flatnonzero(session.codes != SHIFT)[:length]
+            press, release, codes = session.press[kept], session.release[kept], session.codes[kept]
+            if len(kept) == length and codes.all() and BACKSPACE not in codes:
+                opening = Sample.from_arrays(press, release, codes, session.device, "text")
+                by_text[codes.tobytes()][name] = opening
+    return (list(typists.values()) for typists in by_text.values() if len(typists) > 1)
 
 
 def one_keyboard(model, table):

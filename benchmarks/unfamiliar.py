@@ -11,6 +11,7 @@ network was trained on random changes of the kinds that are marked.
 import argparse
 from pathlib import Path
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 
@@ -104,6 +105,9 @@ TRAINED = {
     "Holds of 100 ms, give or take 10": held(lambda s: RANDOM.normal(100, 10, len(s))),
     "Holds 50 ms longer": held(lambda s: s.holds + 50),
     "Twice as slow": timed(lambda times: times * 2),
+    "Keys one row out of step": keyed(lambda codes: np.roll(codes, 1)),
+    "Holds that are half the gap": held(lambda s: np.diff(s.press, append=np.nan) / 2),
+    "Half of the releases lost": held(lambda s: s.holds * RANDOM.choice([1, np.nan], len(s))),
     "Permuted, with 15 ms of jitter": both(permuted(3), late(RANDOM.exponential, 15)),
 }
 UNTRAINED = {
@@ -115,7 +119,6 @@ UNTRAINED = {
     "Every code one higher": keyed(lambda codes: codes + 1),
     "Hashed codes": mapped(RANDOM.permutation(255) + 1, np.arange(1, 256)),
     "Random letters": keyed(lambda codes: RANDOM.choice(LETTERS, len(codes))),
-    "Keys one row out of step": keyed(lambda codes: np.roll(codes, 1)),
     "Keys in reverse order": keyed(lambda codes: codes[::-1]),
     "Jitter, Gaussian, 25 ms": late(RANDOM.normal, 0, 25),
     "Jitter in order, mean 15 ms": in_order(15),
@@ -125,11 +128,19 @@ UNTRAINED = {
     "A clock of 45 ms": timed(lambda times: times // 45 * 45),
     "Releases late by 30 ms on average": held(lambda s: s.holds + RANDOM.exponential(30, len(s))),
     "Holds log-normal around 90 ms": held(lambda s: RANDOM.lognormal(4.5, 0.3, len(s))),
-    "Holds that are half the gap": held(lambda s: np.diff(s.press, append=np.nan) / 2),
+    "Holds one row out of step": held(lambda s: np.roll(s.holds, 1)),
+    "Holds capped at 70 ms": held(lambda s: np.minimum(s.holds, 70)),
     "Holds shuffled": held(lambda s: RANDOM.permutation(s.holds)),
-    "Half of the releases lost": held(lambda s: s.holds * RANDOM.choice([1, np.nan], len(s))),
     "Releases taken for presses": lambda s: Sample(np.fmax(s.press, s.release), None, s.codes),
 }
+
+
+class Figures(NamedTuple):
+    eer: float
+    fmr_of_scores: float
+    decided: float
+    fmr: float
+    owners: float
 
 
 def is_decided(sample):
@@ -143,13 +154,13 @@ def measure(model, people, change):
     passed = scores >= [[model.threshold(template)] for template in templates]
     decided = np.array(list(map(is_decided, trials.probes)))
     matched, impostor = passed & decided, ~trials.genuine
-    return [
+    return Figures(
         metrics.eer(scores[trials.genuine], scores[impostor]),
         passed[impostor].mean(),
         decided.mean(),
         matched[impostor].mean(),
         matched[trials.genuine].mean(),
-    ]
+    )
 
 
 def main(options):

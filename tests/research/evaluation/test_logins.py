@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.same_text import cmu_trials, same_openings
 from keygait import KeygaitError, Sample, load_model
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Scored
-from keygait.research.evaluation.logins import cmu_trials, same_openings
 
 
 def test_the_cmu_protocol_takes_the_days_and_entries_that_it_names():

@@ -42,18 +42,11 @@ _SITUATIONS = {
 }
 _LENGTHS = {AALTO: (10, 15, 25), KLICKE: (10, 15, 25, 100, 200, 500), NEUROQWERTY: (25, 100)}
 
-
-def _as_digits(sample: Sample) -> Sample:
-    """Stands for typing whose keys essays lack."""
-    return Sample.from_arrays(sample.press, sample.release, ord("0") + sample.codes % 10)
-
-
 _RECORDINGS = {
     "no key codes": without_keys,
     "no releases": without_releases,
     "press times only": presses_only,
     "16.67 ms clock": on_coarse_clock,
-    "every key a digit": _as_digits,
 }
 _PERCENTILES = (10, 50, 90, 99)
 

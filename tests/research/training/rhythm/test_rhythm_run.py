@@ -87,7 +87,16 @@ def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkey
             ],
             "ac6b7e2c473e9dd8",
         ),
-        ("bundled", ["sites={count=1, people=2}", "schedule.compile=false"], "b5af8b3fed3ce196"),
+        (
+            "bundled",
+            [
+                "start=tests/released/bundle-2",
+                "sites.count=1",
+                "sites.people=2",
+                "schedule.compile=false",
+            ],
+            "b5af8b3fed3ce196",
+        ),
     ],
 )
 def test_the_bundled_recipes_make_bundles_that_decide_fixed_text(

@@ -9,7 +9,6 @@ from keygait.research.training.rhythm.rhythm_recipe import Augment, Habits, Site
 from keygait.research.training.rhythm.sites import at_sites
 
 _CODES = 256
-_NO_SITES = Sites()
 _TICKS_MS = (4.0, 1000 / 60)
 # How often a person's two visits are recorded differently, as after a change of browser.
 _MIXED = 0.15
@@ -17,15 +16,15 @@ _MIXED = 0.15
 _RARE_CODES = (49, 219, 226)
 
 
-def augment(typing: Typing, settings: Augment, sites: Sites = _NO_SITES) -> Typing:
-    """Change typing [person, visit, keystroke]."""
+def augment(typing: Typing, settings: Augment, sites: Sites) -> tuple[Typing, Tensor]:
+    """Changed typing [person, visit, keystroke], and the caution that each site calls for."""
     typing = _slow_down(typing, settings.slow)
     typing = _change_habits(typing, settings.person, visits=1)
     typing = _change_habits(typing, settings.visit, visits=2)
     if settings.rare_keys:
         typing = _relabel(typing, settings.rare_keys)
-    typing = at_sites(_hide(typing, settings), sites)
-    return _record(typing, settings)
+    typing, cautions = at_sites(_hide(typing, settings), sites)
+    return _record(typing, settings), cautions
 
 
 def _slow_down(typing: Typing, share: float) -> Typing:

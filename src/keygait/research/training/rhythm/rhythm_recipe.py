@@ -1,7 +1,7 @@
 """The fields of a recipe of kind "rhythm"."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -15,7 +15,9 @@ SHORTEST_CROP = 8
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Spread = Annotated[float, Field(ge=0)]
-Weight = Annotated[float, Field(gt=0)]
+ChangeName = Literal[
+    "layout", "merged_keys", "out_of_step", "scale", "made_up", "derived_holds", "jitter", "lost"
+]
 Count = Annotated[int, Field(ge=1)]
 BundlePath = Annotated[Path, Field(strict=False), AfterValidator(expand)]
 
@@ -78,20 +80,22 @@ class Augment(Section):
     no_holds: Share = 0.05
 
 
+class Change(Section):
+    """A change is drawn by its `weight`. `caution` is added to the logits of its impostors."""
+
+    weight: Annotated[float, Field(gt=0)] = 1.0
+    caution: Spread = 0.0
+
+
 class Sites(Section):
     """`count` groups of `people` in each batch share a change to how their typing is recorded.
 
-    The changes are drawn by their weights. A share of the sites have two of them `combined`.
+    A share of the sites have two changes `combined`.
     """
 
     count: Annotated[int, Field(ge=0)] = 0
-    people: Annotated[int, Field(ge=2)] = 12
-    layout: Weight = 3.5
-    merged_keys: Weight = 1.0
-    scale: Weight = 0.8
-    made_up: Weight = 2.5
-    jitter: Weight = 2.5
-    lost: Weight = 0.8
+    people: Annotated[int, Field(ge=2)] = 10
+    changes: dict[ChangeName, Change] = Field(default={"layout": Change()}, min_length=1)
     combined: Share = 0.15
 
 
@@ -99,14 +103,12 @@ class Loss(Section):
     """`rivals` is how many impostors each genuine trial must beat under the common threshold.
 
     `scale` turns cosines into logits. A trial's loss grows only as a logarithm beyond `tolerance`.
-    `caution` is added to the logits of the impostors at changed sites.
     """
 
     scale: Annotated[float, Field(gt=0)] = 24.0
     softmax: Spread = 1.0
     rivals: Annotated[float, Field(gt=0)] = 100.0
     tolerance: Annotated[float, Field(gt=0)] = 1000.0
-    caution: Spread = 0.0
     distil: Spread = 0.0
 
 

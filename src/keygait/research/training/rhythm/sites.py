@@ -5,13 +5,14 @@ change here is shared by all the people of a site, whose impostors come from tha
 """
 
 import math
+from collections.abc import Callable
 from string import ascii_uppercase
 
 import torch
 from torch import Tensor
 
 from keygait.research.training.rhythm.crops import Typing, press_times, timed
-from keygait.research.training.rhythm.rhythm_recipe import Sites
+from keygait.research.training.rhythm.rhythm_recipe import ChangeName, Sites
 
 _CODES = 256
 _LETTERS = [ord(letter) for letter in ascii_uppercase]
@@ -26,29 +27,24 @@ def site_numbers(people: int, sites: Sites, device: torch.device) -> Tensor:
     return (places // sites.people + 1).clamp(min=0)
 
 
-def at_sites(typing: Typing, sites: Sites) -> Typing:
-    """Typing [person, visit, keystroke] as the people's sites record it."""
+def at_sites(typing: Typing, sites: Sites) -> tuple[Typing, Tensor]:
+    """Typing [person, visit, keystroke] as the sites record it, and each site's caution."""
     sizes = [len(typing.codes) - sites.count * sites.people, *[sites.people] * sites.count]
-    plain, *others = map(Typing, *(part.split(sizes) for part in typing))
-    changed = [_change(each, sites) for each in others]
-    return Typing(*map(torch.cat, zip(plain, *changed, strict=True)))
+    groups = list(map(Typing, *(part.split(sizes) for part in typing)))
+    cautions = [0.0]
+    for site in range(1, len(groups)):
+        drawn = _draw_changes(sites)
+        for name, change in _CHANGES.items():
+            groups[site] = change(groups[site]) if name in drawn else groups[site]
+        cautions.append(max(sites.changes[name].caution for name in drawn))
+    return Typing(*map(torch.cat, zip(*groups, strict=True))), typing.gaps.new_tensor(cautions)
 
 
-def _change(typing: Typing, sites: Sites) -> Typing:
-    """One change drawn by its weight, and sometimes a second."""
-    changes = [_other_layout, _merged_keys, _other_scale, _made_up_times, _jitter, _lost]
-    weights = [
-        sites.layout,
-        sites.merged_keys,
-        sites.scale,
-        sites.made_up,
-        sites.jitter,
-        sites.lost,
-    ]
-    count = 1 + (_draw() < sites.combined)
-    for place in sorted(torch.multinomial(torch.tensor(weights), count).tolist()):
-        typing = changes[place](typing)
-    return typing
+def _draw_changes(sites: Sites) -> list[ChangeName]:
+    names = list(sites.changes)
+    weights = torch.tensor([change.weight for change in sites.changes.values()])
+    count = min(1 + (_draw() < sites.combined), len(names))
+    return [names[place] for place in torch.multinomial(weights, count).tolist()]
 
 
 def _other_layout(typing: Typing) -> Typing:
@@ -70,6 +66,12 @@ def _merged_keys(typing: Typing) -> Typing:
 def _relabelled(typing: Typing, old: Tensor, new: Tensor) -> Typing:
     labels = torch.arange(_CODES).index_put((old,), new).to(typing.codes.device)
     return typing._replace(codes=labels[typing.codes])
+
+
+def _out_of_step(typing: Typing) -> Typing:
+    """Each key stands beside the times of a neighbour."""
+    rows = (-2, -1, -1, 1, 1, 2)[int(_draw(0, 6))]
+    return typing._replace(codes=typing.codes.roll(rows, 2))
 
 
 def _jitter(typing: Typing) -> Typing:
@@ -97,6 +99,12 @@ def _made_up_times(typing: Typing) -> Typing:
     return typing._replace(gaps=_draw_scale(80, 400) * factors.abs() + 0 * gaps)
 
 
+def _derived_holds(typing: Typing) -> Typing:
+    """Each release is put part of the way to the next press, up to a limit."""
+    holds = typing.gaps.roll(-1, 2) * _draw(0.25, 0.9)
+    return typing._replace(holds=holds.clamp(max=_draw_scale(100, 5000)) + 0 * typing.holds)
+
+
 def _other_scale(typing: Typing) -> Typing:
     """A keyboard that lets go early or late, or a task that is quick or slow."""
     factor = _draw_scale(1.4, 2.4) if _draw() < 0.7 else _draw_scale(0.5, 0.7)
@@ -111,6 +119,19 @@ def _lost(typing: Typing) -> Typing:
     if _draw() < 0.7:
         return typing._replace(holds=typing.holds.masked_fill(lost, torch.nan))
     return typing._replace(codes=typing.codes.masked_fill(lost, 0))
+
+
+# In the order in which they would happen.
+_CHANGES: dict[ChangeName, Callable[[Typing], Typing]] = {
+    "layout": _other_layout,
+    "merged_keys": _merged_keys,
+    "out_of_step": _out_of_step,
+    "scale": _other_scale,
+    "made_up": _made_up_times,
+    "derived_holds": _derived_holds,
+    "jitter": _jitter,
+    "lost": _lost,
+}
 
 
 def _draw(low: float = 0.0, high: float = 1.0) -> float:

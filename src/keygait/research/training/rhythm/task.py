@@ -47,13 +47,13 @@ class RhythmTask(Task):
 
     def forward(self) -> Tensor:
         typing, members = self.crops()
-        typing = augment(typing, self.learning.augment, self.learning.sites)
+        typing, cautions = augment(typing, self.learning.augment, self.learning.sites)
         # A template has its first crop and most of the others, so enrolments vary in size.
         enrols = torch.rand_like(members[..., :1]) < _TEMPLATE_CROPS_KEPT
         enrols = enrols | (members[..., :1] > 0)
         scores = _score(self.network, typing, members, enrols)
         with torch.autocast(scores.device.type, enabled=False):
-            loss = self._verification_loss(self._logits(scores, typing, members))
+            loss = self._verification_loss(self._logits(scores, typing, members), cautions)
         sites, crops = self.learning.sites, self.learning.batch.crops
         plain = len(members) - sites.count * sites.people
         for teacher in self._teachers:
@@ -92,7 +92,7 @@ class RhythmTask(Task):
         logits: Tensor = scale * scores + 16 * offset
         return logits
 
-    def _verification_loss(self, logits: Tensor) -> Tensor:
+    def _verification_loss(self, logits: Tensor, cautions: Tensor) -> Tensor:
         people, settings = logits.shape[2], self.learning.loss
         owners = torch.arange(logits.shape[1], device=logits.device) // self.learning.batch.crops
         is_genuine = owners[:, None] == torch.arange(people, device=logits.device)
@@ -100,7 +100,7 @@ class RhythmTask(Task):
         sites = site_numbers(people, self.learning.sites, logits.device)
         meet = (sites[owners, None] == sites) & ~is_genuine
         # A threshold is set on unchanged typing, and must hold at the other sites too.
-        cautious = logits + settings.caution * (sites > 0)
+        cautious = logits + cautions[sites]
         impostors = cautious.masked_fill(~meet, -1e4).logsumexp(2)
         # Setting every genuine score against all the batch's impostors teaches one threshold.
         typical = (impostors - meet.sum(1).log()).logsumexp((0, 1)) - math.log(impostors.numel())

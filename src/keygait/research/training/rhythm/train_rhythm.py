@@ -18,11 +18,11 @@ from keygait.research.training.fixed_text.learn import learn_fixed_text
 from keygait.research.training.fixed_text.repeats import Repeats
 from keygait.research.training.fixed_text.thresholds import with_fixed_text
 from keygait.research.training.processes import rank
-from keygait.research.training.review import with_review
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
 from keygait.research.training.rhythm.weights import to_onnx
+from keygait.review.calibrate.fitting import calibrate_review
 from keygait.scoring.embedder import RHYTHM_FEATURES
 from keygait.scoring.keys import KeySettings
 
@@ -53,9 +53,9 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
             others = Repeats(shared) if shared and share else None
             model = with_fixed_text(model, fixed_text, Repeats(dev), others, share)
         if recipe.calibrate.review:
-            model = with_review(model, people, dev, shared)
+            model = calibrate_review(model, {**shared, **dev})
     card = _card(recipe, model, len(people), len(validation.people), len(shared))
-    replace(model.bundle, card=card).write(out)
+    replace(model.bundle.with_document("scripted", model.script_detector), card=card).write(out)
 
 
 def _card(recipe: Recipe, model: Model, people: int, dev: int, shared: int) -> str:
@@ -69,6 +69,10 @@ def _card(recipe: Recipe, model: Model, people: int, dev: int, shared: int) -> s
         " A second network compares entries of a fixed text. It learned from the runs of letters "
         "that people repeat, and its thresholds are set against impostors who type the same runs."
     )
+    sites = recipe.sites.count and (
+        " Groups of them shared other layouts, jitter or made-up times, so that these would not "
+        "pass for signs of who typed."
+    )
     return f"""\
 # keygait model {model.id}
 
@@ -81,7 +85,7 @@ measure it.
 
 ## Training
 {people:,} people, {recipe.schedule.steps:,} steps of {recipe.batch.people} people, \
-seed {recipe.schedule.seed}{start}.{fixed_text or ""}
+seed {recipe.schedule.seed}{start}.{sites or ""}{fixed_text or ""}
 
 ## Thresholds
 For physical keyboards, down to an FMR of {calibration.lowest_fmr:.2%}. They are set on \
