@@ -460,7 +460,18 @@ def _timed(model):
 
 
 if __name__ == "__main__":
-    measures = classes, singles, links, calibration, strange, class_speed, strain, lengths, scripts, scale
+    measures = (
+        classes,
+        singles,
+        links,
+        calibration,
+        strange,
+        class_speed,
+        strain,
+        lengths,
+        scripts,
+        scale,
+    )
     parts = {each.__name__: each for each in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))

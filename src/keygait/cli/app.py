@@ -33,6 +33,7 @@ from keygait.errors import KeygaitError
 ERROR_EXIT = 2
 _EXTRAS = {
     "serve": ("fastapi", "prometheus_client", "starlette", "uvicorn"),
+    "course": ("httpx", "joserfc"),
     "postgres": ("psycopg",),
     "research": ("kaldi_native_fbank", "matplotlib", "polars", "scipy", "sklearn", "soundfile"),
     "train": ("onnx", "safetensors", "torch"),

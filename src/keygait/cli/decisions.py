@@ -87,8 +87,8 @@ def enrol(
         f"Enrolled {sample_count(enrolment.added)}{known}. {printable(name)} has "
         f"{sample_count(enrolment.samples)} of {what}, {enrolment.keystrokes:,} keystrokes."
     )
-    for place in enrolment.withheld:
-        print(f"Withheld {places[place]}: it is clearly unlike the rest of this person's typing.")
+    for index in enrolment.withheld:
+        print(f"Withheld {places[index]}: it is clearly unlike the rest of this person's typing.")
     if enrolment.withheld:
         print("If it is theirs, as from a second keyboard, run this again with --vouched.")
     elif enrolment.reason:

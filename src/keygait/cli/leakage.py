@@ -41,10 +41,10 @@ def leakage(
     """Predict people's attributes from their embeddings, and give error rates by group."""
     from keygait.files.layout import Layout
     from keygait.model.model import load_model
+    from keygait.progress import working
     from keygait.research.paper.leakage.attributes import read_attributes
     from keygait.research.paper.leakage.report import measure_leakage
     from keygait.research.paper.protocol import LENGTH
-    from keygait.research.progress import working
     from keygait.research.protocols.population import read_people
 
     layout = Layout(columns=columns, encoding=encoding, header=header, decimal=decimal)

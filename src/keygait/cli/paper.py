@@ -229,8 +229,8 @@ def _embedded(
     length: int | None = None,
     most: int | None = None,
 ) -> dict[str, "Embedded"]:
+    from keygait.progress import working
     from keygait.research.paper.protocol import LENGTH, Embedded, load_models
-    from keygait.research.progress import working
     from keygait.research.protocols.population import read_people
 
     models = load_models(bundles)

@@ -60,6 +60,7 @@ def prepare(
 ) -> None:
     """Turn a raw corpus, or your own log, into a table with a row for each keystroke."""
     from keygait.files.layout import Layout
+    from keygait.progress import progress_bar
     from keygait.research.corpora import (
         aalto_desktop,
         aalto_mobile,
@@ -70,7 +71,6 @@ def prepare(
         own_table,
     )
     from keygait.research.corpora.writing import Tally, write_table
-    from keygait.research.progress import progress_bar
 
     if split and corpus not in (Format.KLICKE, Format.AALTO_DESKTOP, Format.AALTO_MOBILE):
         raise KeygaitError("--split is for the formats klicke, aalto-desktop and aalto-mobile")

@@ -60,7 +60,7 @@ def review_class(
     nothing deserves a look, 1 if something does, 2 on an error, and 3 if a recording is unread.
     """
     from keygait.files.classes import Work, read_class
-    from keygait.research.progress import progress_bar, working
+    from keygait.progress import progress_bar, working
     from keygait.review import review_class
 
     if csv and csv.exists() and not csv.read_bytes().startswith('\ufeff"name",'.encode()):

@@ -38,7 +38,7 @@ def submit(
     """Write the zip that the KVC benchmark takes, from any system's scores. It sends nothing."""
     import numpy as np
 
-    from keygait.research.progress import progress_bar
+    from keygait.progress import progress_bar
     from keygait.research.study import submission
 
     if out.suffix.lower() != ".zip" or out.is_dir():

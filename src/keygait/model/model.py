@@ -214,6 +214,10 @@ class Model(Scorer[Sample, Template]):
         return FixedTextScorer(open_network(network), settings, self.raw)
 
 
+# A model, what `load_model` takes, or `None` for the default.
+ModelSource = Model | str | PathLike[str] | None
+
+
 def load_model(path: str | PathLike[str] | None = None) -> Model:
     """The bundled model, the paper's "transformer", or the bundle in the folder `path`.
 

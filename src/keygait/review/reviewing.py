@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count
 from numbers import Real
-from os import PathLike
+from typing import Any
 
 from keygait.errors import KeygaitError
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import DEVICES, Device, Sample
-from keygait.model.model import Model, load_model
+from keygait.model.model import Model, ModelSource, load_model
 from keygait.review.detect.attribution import Attribution, Link
 from keygait.review.detect.drafts import Session
 from keygait.review.detect.known import Known
@@ -38,7 +38,7 @@ def review(
     document: Sample,
     known: Typing | None = None,
     *,
-    model: Model | str | PathLike[str] | None = None,
+    model: ModelSource = None,
     fmr: float = 0.01,
     false_flags: float = 0.01,
     paste_limit: float = PASTE_LIMIT,
@@ -66,7 +66,7 @@ def review_class(
     documents: Mapping[str, Typing],
     known: Mapping[str, Typing] | None = None,
     *,
-    model: Model | str | PathLike[str] | None = None,
+    model: ModelSource = None,
     fmr: float = 0.01,
     false_flags: float = 0.01,
     false_links: float = FALSE_LINKS,
@@ -123,13 +123,13 @@ def _who_typed(
     return typists, sorted(links, key=lambda link: -link.strength)
 
 
-def _loaded(model: Model | str | PathLike[str] | None) -> Model:
+def _loaded(model: ModelSource) -> Model:
     return model if isinstance(model, Model) else load_model(model) if model else bundled_model()
 
 
 def _samples(name: str, typing: object) -> list[Sample]:
     listed = [] if typing is None else [typing] if isinstance(typing, Sample) else typing
-    samples = list(listed) if isinstance(listed, Iterable) else [listed]
+    samples: list[Any] = list(listed) if isinstance(listed, Iterable) else [listed]
     if not all(isinstance(sample, Sample) for sample in samples):
         raise KeygaitError(f"{name} must be a Sample or a list of them")
     return samples

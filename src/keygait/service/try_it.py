@@ -16,11 +16,10 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed, unfamiliar
 from keygait.keystrokes.sample import Sample
-from keygait.model.model import Model
+from keygait.model.model import ModelSource
 from keygait.service.api import operations
 from keygait.service.web.problems import new_app
 from keygait.service.web.requests import read_sample
-from keygait.storage.location import Location
 from keygait.verifier import Candidate, Enrolment, Result, Verifier, WatchResult
 from keygait.verifier.errors import UnusableSampleError
 
@@ -41,7 +40,7 @@ class RestartedError(KeygaitError):
     code = "restarted"
 
 
-def page_verifier(model: Model | Location = None) -> Verifier:
+def page_verifier(model: ModelSource = None) -> Verifier:
     """A store in memory, in which a guest's tries neither throttle the owner nor teach anything."""
     return Verifier("sqlite://", model, throttle=False, adapt=False, calibrate=False)
 

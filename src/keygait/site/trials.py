@@ -181,7 +181,7 @@ class Meeting:
             (templates.people[rows], probes.people[columns]),
         )
         found = raw, cosines[met], nearness, softness, lines, *people
-        return Trials(*[column[~np.isnan(raw)] for column in found]), terms.mean(0)
+        return Trials._make(column[~np.isnan(raw)] for column in found), terms.mean(0)
 
     def _blocks(
         self, templates: Side, probes: Side, met: Mask

@@ -10,7 +10,8 @@ from keygait.errors import KeygaitError
 from keygait.keystrokes.familiarity import as_typed
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device, Sample
-from keygait.model.model import Model, UnsupportedRateError
+from keygait.model.model import Model, ModelSource, UnsupportedRateError
+from keygait.storage.keys import KeyFile
 from keygait.storage.location import Location
 from keygait.verifier.arguments import is_positive, require_addressable, require_count
 from keygait.verifier.decide import throttle, watches
@@ -64,9 +65,9 @@ class Verifier(Site):
     def __init__(
         self,
         url: Location = None,
-        model: Model | Location = None,
+        model: ModelSource = None,
         *,
-        key_file: Location = None,
+        key_file: KeyFile = None,
         key: str | None = None,
         throttle: bool = True,
         adapt: bool | None = None,

@@ -104,8 +104,8 @@ def _refuse_lacking(columns: Columns) -> None:
     if len(columns.sheet) and not any(columns.labels("subject")[0]):
         problem = "the column subject, which names the typist, is missing or empty"
         raise columns.error(problem, {"subject": "COLUMN"})
-    if not (columns.layout.chosen or is_event_log(columns)) and (problem := unread_role(columns)):
-        raise problem
+    if not (columns.layout.chosen or is_event_log(columns)) and (error := unread_role(columns)):
+        raise error
 
 
 def _of_one_device(frame: pl.DataFrame, device: Device | None, tally: Tally) -> pl.DataFrame:

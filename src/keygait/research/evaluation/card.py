@@ -11,10 +11,10 @@ from keygait.calibration.fitting import USUAL_RATE
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import Model
+from keygait.progress import progress_bar
 from keygait.research.corpora.table import read_sessions
 from keygait.research.evaluation.decisions import Figures, Scored, trials_of
 from keygait.research.evaluation.logins import entry_trials
-from keygait.research.progress import progress_bar
 from keygait.research.protocols.recording import (
     Recording,
     as_recorded,

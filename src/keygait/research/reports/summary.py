@@ -94,15 +94,15 @@ class Row:
         eer = np.mean([own.facts.eer for own in self.measured], axis=0)
         genuine, impostor = (side.size for side in self.measured[0].scores)
         rates = {
-            "far": (Estimate.of(self.far).interval(), impostor),
-            "frr": (Estimate.of(self.frr).interval(), genuine),
-            "hter": (Estimate.of(self.hter).interval(), genuine, impostor),
-            "eer": (metrics.Interval(*eer.tolist()), genuine, impostor),
+            "far": never_certain(Estimate.of(self.far).interval(), impostor),
+            "frr": never_certain(Estimate.of(self.frr).interval(), genuine),
+            "hter": never_certain(Estimate.of(self.hter).interval(), genuine, impostor),
+            "eer": never_certain(metrics.Interval(*eer.tolist()), genuine, impostor),
         }
         every = (*self.dev, *self.measured)
         return {
             "threshold": self.decided[0][2],
-            **{name: never_certain(*rate)._asdict() for name, rate in rates.items()},
+            **{name: rate._asdict() for name, rate in rates.items()},
             **seeds.mean().row(0, named=True),
             "failed_trials": sum(own.failed_trials for own in self.measured),
             "failed_dev_trials": sum(own.failed_trials for own in self.dev),

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from keygait.metrics import PolarityWarning
-from keygait.research.progress import progress_bar, working
+from keygait.progress import progress_bar, working
 from keygait.research.protocols.runner import describe_failure, run_trials
 from keygait.research.study.entrants import Entrant, Entrants
 from keygait.research.study.outcome import Outcome

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from torch import Tensor, nn
 
 from keygait.errors import KeygaitError
-from keygait.research.progress import progress_bar
+from keygait.progress import progress_bar
 from keygait.research.training.checkpoint import (
     History,
     digest,

@@ -203,6 +203,6 @@ def _runs(gauge: Gauge, sides: Iterable[Side]) -> Runs:
 
 def _weights(different: list[list[Floats]], same: list[list[Floats]]) -> list[float]:
     """The first term is the constant one."""
-    classes = (np.concatenate(each, 1).T[:, 1:] for each in (different, same))
-    weights, offset = fit_logistic(*classes)
+    two, one = (np.concatenate(each, 1).T[:, 1:] for each in (different, same))
+    weights, offset = fit_logistic(two, one)
     return [round(float(each), 4) for each in (offset, *weights)]

@@ -1,7 +1,7 @@
 """What a review found about who typed. It holds no key codes."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
@@ -19,7 +19,7 @@ class Span:
     end_ms: float
 
     @classmethod
-    def of(cls, document: Sample, start: int, end: int, **more: object) -> Self:
+    def of(cls, document: Sample, start: int, end: int, **more: Any) -> Self:
         times = float(document.press[start]), float(document.press[end - 1])
         return cls(start, end, *times, **more)
 

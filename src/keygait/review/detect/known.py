@@ -92,8 +92,8 @@ class Known:
         ]
         if len(writings) < FEWEST_PEOPLE:
             return known
-        embedded = ({None: model.embed(_parts(each))} for each in writings[:_MOST_PEOPLE])
-        site = fit_site(model, list(embedded)).model
+        drawn = writings[:_MOST_PEOPLE]
+        site = fit_site(model, [{None: model.embed(_parts(each))} for each in drawn]).model
         return {
             name: replace(
                 each, devices={kind: replace(e, model=site) for kind, e in each.devices.items()}

@@ -1,6 +1,7 @@
 """Find one typist behind several names, at a rate of false links for the whole class."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from keygait.review.detect.attribution import Link
 from keygait.review.detect.evidence import Gauge, Runs, distance
 from keygait.review.detect.typists import connected
 from keygait.review.detect.writers import Voice
+from keygait.review.detect.writing import Mask
 from keygait.scoring.scorer import Floats
 
 _FEWEST_NAMES = 15
@@ -38,7 +40,7 @@ def links(gauge: Gauge, circles: Sequence[Circle], rate: float) -> list[Link]:
     sums = np.array([sum(voice.sums for voice in each.voices) for each in circles])
     runs = gauge.runs(sums, [sum(voice.pieces for voice in each.voices) for each in circles])
 
-    def pairs(first: int) -> tuple[Floats, Floats]:
+    def pairs(first: int) -> tuple[Floats, Mask]:
         rows = slice(first, first + _BLOCK)
         return likeness(runs.take(rows), runs), names[rows, None] != names
 
@@ -67,7 +69,7 @@ def links(gauge: Gauge, circles: Sequence[Circle], rate: float) -> list[Link]:
     typists = connected(len(circles), ends)
     return [
         _link(
-            [circles[place] for place in np.flatnonzero(typists == typist)],
+            list(compress(circles, typists == typist)),
             strength[typists[ends[:, 0]] == typist].max(),
         )
         for typist in np.unique(typists[ends])

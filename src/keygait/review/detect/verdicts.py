@@ -151,7 +151,7 @@ def _verdicts(heard: dict[Voice, _Heard], known: Known, rates: Rates) -> dict[Vo
     groups: dict[tuple[int, Enrolment], list[Voice]] = {}
     for voice, typist in typists.items():
         groups.setdefault((typist, known.devices[voice.writing.document.device]), []).append(voice)
-    verdicts = {}
+    verdicts: dict[Voice, _Verdict] = {}
     for (typist, enrolment), voices in groups.items():
         score, threshold, _, fault, failed = _judge(voices, enrolment, rates)[:5]
         if typist != _THE_WRITER and any(heard[each].outside for each in voices):

@@ -6,6 +6,7 @@ share. Other work joins it only by being clearly alike, so a bought essay vouche
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -74,7 +75,7 @@ class Work:
         return cls(voices, runs, apart, connected(len(voices), np.argwhere(alike)))
 
     def members(self, circle: int) -> list[Voice]:
-        return [self.voices[place] for place in np.flatnonzero(self.circles == circle)]
+        return list(compress(self.voices, self.circles == circle))
 
     def two_typists_known(self, level: float) -> bool:
         supervised = [place for place, each in enumerate(self.voices) if each.session is None]
@@ -99,7 +100,7 @@ class Work:
                 gauge.between(self.runs.take(slice(place, place + 1)), pooled)[0],
                 self.apart[place, called][_telling(pieces)].min(),
             )
-            witnesses = [self.voices[other] for other in np.flatnonzero(called)]
+            witnesses = list(compress(self.voices, called))
             heard[voice] = Hearing(float(evidence), witnesses)
         return heard
 

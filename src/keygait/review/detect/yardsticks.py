@@ -45,7 +45,7 @@ class Matrix(Document):
     @cached_property
     def values(self) -> Floats:
         stored = np.frombuffer(base64.b64decode(self.packed), "i1")
-        return stored.reshape(-1, self.columns) * self.step
+        return np.asarray(stored.reshape(-1, self.columns) * self.step)
 
 
 class Yardstick(Document):

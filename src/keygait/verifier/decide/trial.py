@@ -65,8 +65,8 @@ class Trial(NamedTuple):
         }
         kept = {label: part.kept(self.model) for label, part in self.parts.items()}
         shares = self.parts[None].typists(self.model) if None in self.parts else []
-        probes = [kept, *({None: share} for share in shares)]
-        judgements = (self.model.judge(templates, each, fmr) for each in probes)
+        judgements = [self.model.judge(templates, kept, fmr)]
+        judgements += [self.model.judge(templates, {None: share}, fmr) for share in shares]
         return min(judgements, key=lambda judgement: judgement.score or 0.0)
 
     def decide(self, enrolled: Enrolled, fmr: float) -> Result:

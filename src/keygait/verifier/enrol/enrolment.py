@@ -54,7 +54,8 @@ def sort_by_text(
     Every entry of a fixed text must have one length, and each probe must have a part to enrol.
     """
     offered = [[label for label in each.parts if only is None or label in only] for each in probes]
-    lengths, texts, skipped = {}, defaultdict(list), {}
+    lengths, texts = {}, defaultdict(list)
+    skipped: dict[str, str] = {}
     for label in filter(None, dict.fromkeys(label for own in offered for label in own)):
         require_addressable("label", label)
         parts = [probe.parts[label] for probe in probes if label in probe.parts]

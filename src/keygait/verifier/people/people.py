@@ -8,6 +8,7 @@ from typing import Any, Self
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model
+from keygait.storage.keys import KeyFile
 from keygait.storage.location import Location
 from keygait.verifier.arguments import require_count, require_days
 from keygait.verifier.decide.probe import fingerprint_key
@@ -37,7 +38,7 @@ class People:
         self,
         url: Location = None,
         *,
-        key_file: Location = None,
+        key_file: KeyFile = None,
         key: str | None = None,
         create: bool = True,
         history_days: float | None = None,

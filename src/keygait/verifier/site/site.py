@@ -5,7 +5,7 @@ from typing import Any
 from keygait.errors import KeygaitError
 from keygait.keystrokes.sample import Device
 from keygait.model.judgement import Label
-from keygait.model.model import Model, load_model
+from keygait.model.model import Model, ModelSource, load_model
 from keygait.scoring.stored import Kept
 from keygait.settings import StoreSettings
 from keygait.storage.location import Location
@@ -25,7 +25,7 @@ class Site(People):
     def __init__(
         self,
         url: Location,
-        model: Model | Location,
+        model: ModelSource,
         *,
         calibrate: bool | None,
         adopt_model: bool,
@@ -90,7 +90,7 @@ class Site(People):
         return status.audit(self._store, self._models, self.histories(_AUDITED_HISTORIES), fmr)
 
 
-def _calibrated(model: Model | Location) -> Model:
+def _calibrated(model: ModelSource) -> Model:
     if not isinstance(model, Model):
         model = load_model(model or StoreSettings.read().model)
     if not model.devices and not model.bundle.fixed_text_calibrations:

@@ -7,8 +7,8 @@ from typing import Any
 
 from keygait.model.bundle import check_destination
 from keygait.model.model import Model, load_model
+from keygait.progress import working
 from keygait.research.corpora.table import read_sessions
-from keygait.research.progress import working
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.population import read_people
 from keygait.research.recipe_files import parse_recipe

@@ -30,7 +30,7 @@ def site_numbers(people: int, sites: Sites, device: torch.device) -> Tensor:
 def at_sites(typing: Typing, sites: Sites) -> tuple[Typing, Tensor]:
     """Typing [person, visit, keystroke] as the sites record it, and each site's caution."""
     sizes = [len(typing.codes) - sites.count * sites.people, *[sites.people] * sites.count]
-    groups = list(map(Typing, *(part.split(sizes) for part in typing)))
+    groups = list(map(Typing, *(torch.split(part, sizes) for part in typing)))
     cautions = [0.0]
     for site in range(1, len(groups)):
         drawn = _draw_changes(sites)

@@ -7,8 +7,8 @@ from typing import Any
 
 from keygait.model.bundle import Bundle, check_destination
 from keygait.model.model import Model
+from keygait.progress import working
 from keygait.research.corpora.table import read_sessions
-from keygait.research.progress import working
 from keygait.research.protocols.groups import check_apart
 from keygait.research.protocols.samples import protocol_samples
 from keygait.research.protocols.trials import make_trials
