@@ -90,7 +90,6 @@ def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkey
         (
             "bundled",
             [
-                "start=tests/released/bundle-2",
                 "sites.count=1",
                 "sites.people=2",
                 "schedule.compile=false",
