@@ -226,7 +226,7 @@ def links(model):
 
 def calibration(model):
     """`calibrate --review` on a term of CoAuthor's essays, with and without dishonest ones."""
-    from keygait.review.calibrate.fitting import calibrate_review, sessions_left_out
+    from keygait.review.fitting import calibrate_review, sessions_left_out
 
     people, random = at_home(), np.random.default_rng(0)
     honest = {str(n): [known, *own[:8]] for n, (known, own) in enumerate(people)}

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from keygait import load_model
 from keygait.research.corpora.table import read_sessions
-from keygait.review.calibrate.fitting import calibrate_review
 from keygait.review.detect.yardsticks import NAME, ReviewCalibration
+from keygait.review.fitting import calibrate_review
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("what", choices=["typists", "scripted"])

@@ -19,6 +19,7 @@ NAMES = {
     "keygait.research.study.recipe": "Data",
     "keygait.research.systems": "System build_system",
     "keygait.research.training.loop": "Task fit",
+    "keygait.review.fitting": "calibrate_review",
     "keygait.service.app": "create_app",
     "keygait.service.try_it": "create_page",
     "keygait.verifier": "HINTS Deadline Candidate Decision Enrolment Erasure LockedError Person "

@@ -2,8 +2,8 @@ import pytest
 
 import keygait
 from keygait import KeygaitError, Model
-from keygait.review.calibrate.fitting import calibrate_review
 from keygait.review.detect.yardsticks import NAME, ReviewCalibration, yardstick_of
+from keygait.review.fitting import calibrate_review
 from tests.typists import document, typing
 
 

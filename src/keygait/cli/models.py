@@ -96,7 +96,7 @@ def calibrate(
     fitted: Model = fit.model
     if review and table:
         from keygait.research.corpora.table import read_sessions
-        from keygait.review.calibrate.fitting import calibrate_review, sessions_left_out
+        from keygait.review.fitting import calibrate_review, sessions_left_out
 
         kind = device or "physical"
         fitted = calibrate_review(fitted, read_sessions(table, kind, parse_where(where)), kind)

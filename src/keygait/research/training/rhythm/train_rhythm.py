@@ -22,7 +22,7 @@ from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
 from keygait.research.training.rhythm.weights import to_onnx
-from keygait.review.calibrate.fitting import calibrate_review
+from keygait.review.fitting import calibrate_review
 from keygait.scoring.embedder import RHYTHM_FEATURES
 from keygait.scoring.keys import KeySettings
 
