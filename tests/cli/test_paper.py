@@ -28,7 +28,8 @@ def test_the_released_weights_give_the_authors_embeddings(cli, data):
     assert cli("import-checkpoint", weights, "out").stdout == "Wrote out\n"
     cases = json.loads((data / "released_model/expected.json").read_text())
     expected = np.array([case.pop("embedding") for case in cases])
-    model, samples = load_model("out"), [Sample(**case) for case in cases]
+    # The authors' code reads the first 50 keystrokes, and a bundle pools all of a longer sample.
+    model, samples = load_model("out"), [Sample(**case)[:50] for case in cases]
     np.testing.assert_allclose([e.vector for e in model.embed(samples)], expected, atol=1e-5)
     distance = np.linalg.norm(expected[:5] - expected[-1], axis=1).mean()
     assert model.score(model.enrol(samples[:5]), samples[-1]) == pytest.approx(-distance, abs=1e-5)
