@@ -17,7 +17,7 @@ import numpy as np
 
 from keygait import Sample, load_model, metrics
 from keygait.cli.output import percent, print_table
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.keystrokes.keycodes import key_code
 from keygait.keystrokes.quality import fault
 from keygait.research.corpora.table import read_sessions
@@ -144,7 +144,7 @@ class Figures(NamedTuple):
 
 
 def is_decided(sample):
-    return not fault(sample) and as_typed(sample) is sample and not unfamiliar(sample)
+    return not fault(sample) and with_detected_device(sample) is sample and not unfamiliar(sample)
 
 
 def measure(model, people, change):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from keygait import Sample
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.research.corpora.table import read_sessions
 from tests.typists import typing
 
@@ -39,10 +39,10 @@ def test_timings_that_make_everyone_alike_are_named(change, code):
 
 def test_a_phones_holds_make_a_sample_touch_and_missing_holds_do_not():
     sample = typing(0, 0)
-    phone = as_typed(held(sample, RANDOM.uniform(12, 39, len(sample))))
+    phone = with_detected_device(held(sample, RANDOM.uniform(12, 39, len(sample))))
     assert (phone.device, phone.keys, set(phone.release_ms)) == ("touch", sample.keys, {None})
     for physical in (sample, held(sample, 1), Sample(sample.press)):
-        assert as_typed(physical) is physical
+        assert with_detected_device(physical) is physical
         assert unfamiliar(physical) is None
 
 
@@ -50,4 +50,9 @@ def test_a_phones_holds_make_a_sample_touch_and_missing_holds_do_not():
 def test_real_typing_is_nearly_always_familiar(data, length):
     people = read_sessions(data / "aalto_desktop/dev.parquet").values()
     samples = [sample[:length] for own in people for sample in own[:4]]
-    assert np.mean([unfamiliar(each) is None and as_typed(each) is each for each in samples]) > 0.98
+    assert (
+        np.mean(
+            [unfamiliar(each) is None and with_detected_device(each) is each for each in samples]
+        )
+        > 0.98
+    )

@@ -141,6 +141,20 @@ def test_the_overview_counts_decisions_and_scales_a_sample(verifier, open_verifi
     assert (drawn.estimated, drawn.decisions, total) == (True, 13, pytest.approx(13, abs=2))
 
 
+def test_someone_erased_during_auto_is_unknown_in_shadow_mode_too(open_verifier, monkeypatch):
+    verifier = open_verifier(shadow=True)
+    verifier.enrol("ann", enrolment())
+    verify = verifier._verify
+
+    def erased_first(name, *arguments):
+        verifier.forget(name)
+        return verify(name, *arguments)
+
+    monkeypatch.setattr(verifier, "_verify", erased_first)
+    result = verifier.auto("ann", typing(OWNER, 10))
+    assert (result.code, result.shadow) == ("unknown_person", True)
+
+
 def test_idle_people_are_listed_and_erased(verifier, url, wait):
     for name in ("verified", "watched", "Idle"):
         verifier.enrol(name, enrolment())

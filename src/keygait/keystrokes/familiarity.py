@@ -40,7 +40,7 @@ _UNUSUAL_PACE = Fault(
 )
 
 
-def as_typed(sample: Sample) -> Sample:
+def with_detected_device(sample: Sample) -> Sample:
     """The sample, or its touch form if it claims a physical keyboard but has a phone's holds.
 
     Where holds are nearly all too short to use, as in a script's passage, they already count as

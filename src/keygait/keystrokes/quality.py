@@ -1,4 +1,7 @@
-"""Tell typing that can carry a decision from a recording that cannot."""
+"""Tell typing that can carry a decision from a recording that cannot.
+
+These checks bar enrolment too. Those that bar only a decision are in `familiarity.py`.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,7 @@
-"""The interface that the product's scorers and every research system share."""
+"""The interface that the product's scorers and every research system share.
+
+A scorer for the product is a `stored.StoredScorer`, and `Model` picks it.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.keystrokes.sample import Sample
 from keygait.model.model import ModelSource
 from keygait.service.api import operations
@@ -86,7 +86,7 @@ def _routes(verifier: Verifier) -> APIRouter:
     @routes.post("/enrol")
     def enrol(name: str, sample: Typed) -> Enrolment:
         # The verifier would only warn, and one such sample spoils so small a profile.
-        if problem := unfamiliar(as_typed(sample)):
+        if problem := unfamiliar(with_detected_device(sample)):
             raise UnusableSampleError(problem.message, problem.code)
         # Whoever chooses Enrol is at the owner's keyboard.
         return verifier.enrol(name, sample, vouched=True)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, cast
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.familiarity import as_typed
+from keygait.keystrokes.familiarity import with_detected_device
 from keygait.keystrokes.quality import Fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.model.model import Model, ModelSource, UnsupportedRateError
@@ -110,8 +110,7 @@ class Verifier(Site):
         try:
             return self._verify(name, probe, fmr, request)
         except UnknownPersonError:
-            self._history.count_unknown()
-            return replace(UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
+            return self._unknown(probe)
 
     def _verify(self, name: str, probe: Probe, fmr: float, request: Request) -> Result:
         """Every step of a verification, in one transaction with the person's record locked."""
@@ -224,14 +223,14 @@ class Verifier(Site):
         except ErasedSinceError as retry:
             return cast(Enrolment | Result, retry.answer)
         except UnknownPersonError:
-            return UNKNOWN  # They were erased between the two transactions.
+            return self._unknown(probe)  # They were erased between the two transactions.
 
     def prepare(self, claims: Sequence[tuple[str, Sample]]) -> list[Probe]:
         """Check and embed several names' samples, which is faster together than one by one.
 
         `verify` and `auto` take each probe in place of its sample. Nothing is stored.
         """
-        samples = [as_typed(require_sample(sample)) for _, sample in claims]
+        samples = [with_detected_device(require_sample(sample)) for _, sample in claims]
         keys = [fingerprint_key(self._store, name) for name, _ in claims]
         return make_probes(self.model, samples, keys)
 
@@ -308,11 +307,17 @@ class Verifier(Site):
 
     def _probe(self, sample: Sample | Probe, fmr: float, key: bytes) -> Probe:
         if not isinstance(sample, Probe):
-            (probe,) = make_probes(self.model, [as_typed(require_sample(sample))], [key])
+            (probe,) = make_probes(
+                self.model, [with_detected_device(require_sample(sample))], [key]
+            )
         elif (probe := sample).key != key:
             raise KeygaitError("this probe was prepared for another name or store")
         self.model.check_fmr(fmr, probe.device, fixed_text=bool(probe.sample.fixed_text))
         return probe
+
+    def _unknown(self, probe: Probe) -> Result:
+        self._history.count_unknown()
+        return replace(UNKNOWN, scripted=probe.scripted, shadow=self.shadow)
 
     def _enrolled(self, record: Record, device: Device) -> Enrolled:
         return Enrolled(record, self._models, self.model, device)

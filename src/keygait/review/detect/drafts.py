@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import Device, Sample
 from keygait.review.detect.evidence import PIECE_KEYSTROKES
@@ -74,7 +74,7 @@ def device_runs(document: Sample, shortest: float = np.inf) -> Iterator[tuple[in
 
     sittings = (each for each in document.by_sitting() if each.end > each.start)
     for device, group in groupby(
-        sittings, lambda each: as_typed(typed(each.start, each.end, each.device)).device
+        sittings, lambda each: with_detected_device(typed(each.start, each.end, each.device)).device
     ):
         first, *later = group
         edges, end = [first.start], (later or [first])[-1].end
@@ -83,7 +83,7 @@ def device_runs(document: Sample, shortest: float = np.inf) -> Iterator[tuple[in
                 edges.append(sitting.start)
         for start, stop in pairwise([*edges, end]):
             part = typed(start, stop, first.device)
-            yield start, as_typed(part) if part.device != device else part
+            yield start, with_detected_device(part) if part.device != device else part
 
 
 def too_short(keystrokes: int, needed: int = _FEWEST_KEYSTROKES) -> Fault:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import InvalidSampleError, Sample
 from keygait.model.judgement import Label
@@ -115,7 +115,7 @@ def on_one_device(samples: Sequence[Sample]) -> list[Sample]:
     """
     if len({require_sample(sample).device for sample in samples}) != 1:
         raise KeygaitError("enrol one or more samples, all of one kind of device, at a time")
-    phones = sum(as_typed(sample) is not sample for sample in samples)
+    phones = sum(with_detected_device(sample) is not sample for sample in samples)
     if phones <= len(samples) / 2:
         return list(samples)
     return [Sample(each.press, None, each.codes, "touch", each.fixed_text) for each in samples]

@@ -57,6 +57,7 @@ class Trial(NamedTuple):
     def judge(self, fmr: float, *, anchored: bool = False) -> Judgement:
         """Score the parts against the templates. If `anchored`, learned typing is left out.
 
+        `Model.judge` fuses them into one log-likelihood ratio, and gives the threshold for `fmr`.
         Typing by several people is only as good as its worst share.
         """
         templates = {

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 from keygait.calibration.watch import STEP_KEYSTROKES, WatchState
-from keygait.keystrokes.familiarity import as_typed, unfamiliar
+from keygait.keystrokes.familiarity import unfamiliar, with_detected_device
 from keygait.keystrokes.quality import Fault, fault
 from keygait.keystrokes.sample import Sample
 from keygait.model.decision import Decision
@@ -35,7 +35,7 @@ class Piece:
     """
 
     def __init__(self, sample: Sample, key: bytes) -> None:
-        self.sample = sample = as_typed(require_sample(sample))
+        self.sample = sample = with_detected_device(require_sample(sample))
         self.fault = fault(sample, _MIN_KEYSTROKES) or unfamiliar(sample)
         self.limit: float | None = None
         self.seen: set[int] = set()

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from keygait.errors import KeygaitError
-from keygait.keystrokes.familiarity import as_typed
+from keygait.keystrokes.familiarity import with_detected_device
 from keygait.keystrokes.sample import DEVICES, Device, Sample
 from keygait.storage.errors import DamagedStoreError, StoreKeyError
 from keygait.verifier import idempotency
@@ -62,7 +62,7 @@ class Selection:
 
     def sample_ids(self, key: bytes) -> set[str]:
         if isinstance(self.sample, Sample):
-            identities = Fingerprints(as_typed(self.sample), key).identities
+            identities = Fingerprints(with_detected_device(self.sample), key).identities
             return set(map(profiles.sample_id, identities))
         return {str(self.sample).lower()}
 
