@@ -95,6 +95,15 @@ def test_flex_key_logger(read):
         read(FLEX.replace("Paste", "Dictate"))
 
 
+def test_a_space_after_each_comma_does_not_turn_typing_into_pastes(read):
+    assert read(FLEX.replace(",", ", ")) == read(FLEX)
+
+
+def test_a_total_under_the_numbered_rows_is_no_keystroke(read):
+    with pytest.raises(KeygaitError, match="line 7: the row is a total"):
+        read(FLEX + "Total,7350,,16,,\n")
+
+
 def cursive(*steps):
     rows = []
     for number, (key, caret, more) in enumerate(steps):
@@ -120,6 +129,7 @@ CURSIVE = cursive(
 def test_cursive(read):
     assert origins(read(CURSIVE)) == "ssstttppppp"
     assert [paste.characters for paste in read(CURSIVE).pastes] == [5, 4]
+    assert read(CURSIVE.replace('"keyDown"', '" key down "')) == read(CURSIVE)
     assert read(CURSIVE, columns="time=unixTimestamp") == read(CURSIVE)
     with pytest.raises(KeygaitError, match="does not say how much"):
         read(cursive(("a", 0, {}), ("v", 1, {"event": "Paste"})))

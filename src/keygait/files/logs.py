@@ -215,6 +215,9 @@ def _groups(
             totals = np.array([*map(is_total, labels)]) & (np.bincount(index) == 1)
             problems[f"{columns.name(role)} is empty"] = keep & empty[index]
             problems[f"{columns.name(role)} marks a total, not typing"] = keep & totals[index]
+    ends = [text_of(cell) for cell in columns.sheet.columns[0][-2:]]
+    if len(ends) == 2 and ends[0].strip().isdigit() and is_total(ends[1]):
+        problems["the row is a total, not typing"] = keep & (np.arange(len(keep)) == len(keep) - 1)
     sound = np.ones(len(keep), bool)
     for _, why in sorted(
         ((bad.argmax(), why) for why, bad in problems.items() if bad.any()),

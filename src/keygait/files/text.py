@@ -208,7 +208,7 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
             cells = line.rstrip("\r\n").split(separator.strip(" ") or None)
             yield count, [_unquoted(cell) for cell in cells] if '"' in line else cells
         return
-    width, start = 0, skipped + 1
+    width, start, is_spaced = 0, skipped + 1, False
 
     def mended(line: str) -> str:
         # In a row of the right width, these are two cells that each hold an apostrophe.
@@ -218,11 +218,13 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
     reader = csv.reader(map(mended, lines), delimiter=separator, strict=True)
     try:
         for cells in reader:
-            width = width or len(cells)
+            if not width:
+                # A space after each separator of the first row is no part of any row's text.
+                width, is_spaced = len(cells), all(cell[:1] == " " for cell in cells[1:])
             if reader.line_num + skipped > start and _swallowed_rows(cells, separator):
                 raise csv.Error
-            if ' "' in "".join(cells):
-                cells = [_unquoted(c.strip()) if c.startswith(' "') else c for c in cells]
+            if is_spaced or ' "' in "".join(cells):
+                cells = [_unspaced(cell, is_spaced and at > 0) for at, cell in enumerate(cells)]
             yield start, cells
             start = skipped + reader.line_num + 1
     except csv.Error:
@@ -235,6 +237,12 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
     """Whether a cell that spans lines is really the rows between two bare quotes."""
     lines = (line for cell in cells for line in cell.splitlines()[1:])
     return any(line.count(separator) >= max(len(cells) - 1, 1) for line in lines)
+
+
+def _unspaced(cell: str, is_spaced: bool) -> str:
+    if cell.startswith(' "'):
+        return _unquoted(cell.strip())
+    return cell.removeprefix(" ") or cell if is_spaced else cell
 
 
 def _unquoted(cell: str) -> str:

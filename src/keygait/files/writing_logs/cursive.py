@@ -6,6 +6,7 @@ It logs neither selections nor Undo, so its edits can leave more text than the w
 import json
 from contextlib import suppress
 
+from keygait.files.cells import plain_name
 from keygait.files.writing_logs.draft import Draft, Row, units
 
 
@@ -13,7 +14,7 @@ def replay(rows: list[Row], draft: Draft) -> None:
     has_caret = any(row.number("reposition") for row in rows)
     caret, held = 0, set[str]()
     for row in rows:
-        event, key = row.text("event").lower(), row.text("key")
+        event, key = plain_name(row.text("event")), row.text("key")
         if event in ("paste", "aiinsert"):
             new = _content(row, "pastedcontent" if event == "paste" else "aicontent")
             draft.change(row.at_ms, caret, 0, new, "pasted" if event == "paste" else "suggested")
