@@ -137,7 +137,8 @@ def test_cmu_s_timings_score_as_in_the_library(page, url, data, cli, capsys, mon
     def keyless(entry):
         return Sample(entry.press[:10], entry.release[:10], fixed_text="password")
 
-    with real_service(monkeypatch, model, history_days=1) as verifier:
+    # Learning would move the template that the library's scores are compared on.
+    with real_service(monkeypatch, model, history_days=1, adapt=False) as verifier:
         assert replay(enrolment[0][:10]) == "One more step"
         assert login.give_code(*codes(capsys)) == "Welcome"
         verifier.enrol(example.USER_ID, map(keyless, enrolment[1:]))

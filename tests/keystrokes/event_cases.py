@@ -22,9 +22,10 @@ def browser_event(kind, time, *values):
 
 
 def read_events(folder, events):
+    """The keystrokes alone. The recorder takes pastes from a field, which these cases lack."""
     (folder / "events.json").write_text(json.dumps(events))
     (sample,) = read_samples(folder / "events.json")
-    return sample
+    return Sample.from_arrays(sample.press, sample.release, sample.codes, sample.device)
 
 
 def _case(events, keystrokes, device):
