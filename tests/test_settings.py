@@ -9,7 +9,7 @@ def test_an_option_beats_its_variable_which_beats_the_default(monkeypatch):
     monkeypatch.setenv("KEYGAIT_THROTTLE", "off")
     monkeypatch.setenv("KEYGAIT_ADAPT", "")
     settings = DecisionSettings.read(fmr=None, throttle=True, adapt=None)
-    assert (settings.fmr, settings.throttle, settings.adapt) == (0.001, True, False)
+    assert (settings.fmr, settings.throttle, settings.adapt) == (0.001, True, None)
 
 
 @pytest.mark.parametrize(("value", "port"), [("9000", 9000), ("tcp://10.0.0.1:80", 8000)])

@@ -247,7 +247,7 @@ def test_a_request_that_timed_out_stores_nothing(verifier, url, monkeypatch):
 def test_a_commit_that_hangs_is_not_reported_as_undone(verifier, monkeypatch):
     thawed = threading.Event()
 
-    def hang(_):
+    def hang(name, by):
         check_deadline(committing=True)
         thawed.wait()
 

@@ -74,4 +74,5 @@ def test_erasure_amid_verifications_leaves_nothing(replicas, url):
             replicas[n].verify("ann", typing(OWNER, 10 + n)) if n else replicas[n].forget("ann")
         )
     )
-    assert {name for name, rows in contents(url).items() if rows} == {"secret", "bundles"}
+    kept = {name for name, rows in contents(url).items() if rows}
+    assert kept == {"secret", "bundles", "erasures"}

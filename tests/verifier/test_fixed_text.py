@@ -152,8 +152,10 @@ def test_a_mistaken_filter_erases_nothing(site, url):
         for value in values:
             with pytest.raises(KeygaitError):
                 site.forget("ann", **{name: value})
-    assert site.forget("ann", fixed_text="Password").deleted == 0
     assert contents(url) == before
+    # This one is noted for a restore, since a backup may hold such a text.
+    assert site.forget("ann", fixed_text="Password").deleted == 0
+    assert contents(url) | {"erasures": []} == before
 
 
 @only_sqlite

@@ -57,5 +57,6 @@ def test_a_retried_enrolment_does_not_undo_an_erasure(verifier, url, wait):
     assert verifier.people() == []
     wait(3601)
     verifier.check()
-    assert {name for name, rows in contents(url).items() if rows} == {"secret", "bundles"}
+    kept = {name for name, rows in contents(url).items() if rows}
+    assert kept == {"secret", "bundles", "erasures"}
     assert verifier.enrol("ann", PROBE, idempotency_key="enrol").samples == 1

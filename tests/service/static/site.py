@@ -1,6 +1,7 @@
 """A page on loopback that imports the recorder, in either browser."""
 
 import json
+import time
 from itertools import groupby
 
 from starlette.applications import Starlette
@@ -55,7 +56,12 @@ class Site:
         if field:
             self.page.focus(f"#{field}")
         for part in parts:
-            if part.startswith("<"):
+            if part == "<Backspace>":
+                # An instant Backspace, with letters right after it, is an input method's.
+                self.keyboard.down("Backspace")
+                time.sleep(0.01)
+                self.keyboard.up("Backspace")
+            elif part.startswith("<"):
                 self.keyboard.press(part[1:-1])
             else:
                 self.keyboard.type(part)

@@ -72,6 +72,9 @@ class Editor(Site):
     def restart(self):
         """Empty the editor, and start each recording anew."""
         self.do("<Control+a>", "<Backspace>")
+        # CKEditor in Firefox can keep one of two paragraphs.
+        if self.page.evaluate("recorders[0].text()"):
+            self.do("<Control+a>", "<Backspace>")
         self.run("recorders.forEach((recorder) => recorder.take())")
 
     def recordings(self):

@@ -33,7 +33,9 @@ class Embedded:
 
     @classmethod
     def of(cls, model: Model | Medians, people: Population[Sample]) -> Self:
-        embedded = iter(model.embed([sample for own in people.values() for sample in own]))
+        """As in the paper, a network of fixed length reads only the start of a longer sample."""
+        length = model.bundle.manifest.length if isinstance(model, Model) else None
+        embedded = iter(model.embed([each[:length] for own in people.values() for each in own]))
         return cls.under(model, {n: list(islice(embedded, len(own))) for n, own in people.items()})
 
     @classmethod

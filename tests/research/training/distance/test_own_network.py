@@ -92,6 +92,6 @@ def test_weights_trained_elsewhere_become_a_bundle(cli, tmp_path):
     command = ["import-checkpoint", weights, out, "--network", "examples.own_network:Convolutions"]
     assert "is no state dict of" in cli(*command).stderr
     assert cli(*command, "--set", "options.width=8", "--set", "length=30").returncode == 0
-    sample = typists(0, 1, 1)["p0"][0]
+    sample = typists(0, 1, 1)["p0"][0][:30]
     expected = network(torch.from_numpy(paper_features(sample, 30))[None]).detach()
     np.testing.assert_allclose(load_model(out).embed([sample])[0].vector, expected[0], atol=1e-5)
