@@ -29,6 +29,7 @@ _TALK = (
     "about the work, or a piece written in front of you, will tell you more than any timing."
 )
 _NOTHING = "There is nothing to do."
+_NO_MORE = "This result adds nothing to the steps above."
 _SUPERVISE = "To check it, have the writer type about 200 words in front of you, and review again."
 _USUAL_WAY = "Judge this work as you would without a review."
 _NEUTRAL = "This result counts neither for nor against anyone."
@@ -83,7 +84,6 @@ _WHY_NOT = {
 def notes(report: Findings, *, misfit: bool = False) -> list[Note]:
     """`misfit` says that the text to be shown does not fit the recording."""
     found = [
-        _who_typed(report),
         _pasted(report) if report.pastes else None,
         _linked(report) if report.linked_names else None,
         _scripted(report) if report.scripted else None,
@@ -91,8 +91,13 @@ def notes(report: Findings, *, misfit: bool = False) -> list[Note]:
         _TWO_KNOWN if report.compared_with.two_typists_known else None,
         _EDITS_MISSING if report.edits_missing else _MISFIT if misfit else None,
     ]
+    typist = _who_typed(report)
+    if any(note and note.deserves_a_look for note in found):
+        # The advice for an ordinary result must not cancel that of the finding above it.
+        step = typist.next_step.replace(_NOTHING, _NO_MORE).replace(_USUAL_WAY, _NO_MORE)
+        typist = typist._replace(next_step=step)
     return sorted(
-        filter(None, found),
+        filter(None, [typist, *found]),
         key=lambda note: KINDS.index(note.kind) if note.deserves_a_look else len(KINDS),
     )
 
