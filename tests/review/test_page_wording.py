@@ -21,3 +21,30 @@ def test_an_ordinary_result_does_not_cancel_the_advice_of_a_finding():
     scripted, typist = keygait.review(Sample(np.arange(400) * 100.0), KNOWN).notes()
     assert scripted.kind == "scripted"
     assert typist.next_step.startswith("This result adds nothing to the steps above.")
+
+
+def test_untyped_text_is_explained_by_how_it_came():
+    typed = typing(OWNER, 1, 300)
+
+    def lead(origin):
+        edits = [
+            {"at_ms": at, "position": n, "inserted": 1, "origin": "typed"}
+            for n, at in enumerate(typed.press_ms)
+        ]
+        edits += [
+            {"at_ms": typed.press[-1] + 900, "position": 300, "inserted": 300, "origin": origin}
+        ]
+        return keygait.review(Sample(typed.press, typed.release, typed.codes, edits=edits)).notes()[
+            0
+        ]
+
+    assert "lost the recording" in lead("unknown").explanations[0]
+    assert "Word prediction" in lead("suggested").explanations[0]
+    assert "A quotation" in lead("pasted").explanations[0]
+
+
+def test_the_doubt_about_a_paste_is_not_cast_on_the_writer_s_own_text():
+    assert keygait.review(written(typing(OWNER, 1, 300), "x" * 300)[0]).notes()[0].seen == (
+        "Pasted from outside: 300 characters. The review cannot say who wrote that text. "
+        "Moving or restoring the writer's own text is not counted."
+    )

@@ -39,6 +39,10 @@ _OTHER_RHYTHM = (
     "Typing of another kind, such as copying from notes, figures or another language.",
     "Help that was allowed, such as a scribe.",
 )
+_WHY_UNTYPED = {
+    "suggested": "Word prediction, or a writing aid that the task allows.",
+    "unknown": "The writer typed it, and a fault or a browser extension lost the recording.",
+}
 _NOBODY_KNOWN = "There is no other typing by this writer to compare it with.", _SUPERVISE
 _STRICT = (
     "The review was asked to make fewer mistakes than it can promise for such a recording.",
@@ -170,6 +174,7 @@ def _pasted(report: Findings) -> Note:
         "The writer's own draft, brought in from another program.",
         "Dictation or an assistive tool.",
     ]
+    uncounted = ""
     if report.origins is None:
         title = f"Up to about {share} of the text arrived without being typed"
         seen += " This recording does not show how much of that still stands."
@@ -178,14 +183,16 @@ def _pasted(report: Findings) -> Note:
         kinds = [origin for origin in NOT_TYPED if origin in report.origins]
         title = f"{share} of the text was {'pasted' if kinds == ['pasted'] else 'not typed'}"
         amounts = (f"{ORIGINS[k]}: {counted(report.origins[k], 'character')}." for k in kinds)
-        seen = f"{' '.join(amounts)} Moving or restoring the writer's own text is not counted."
+        seen = " ".join(amounts)
+        uncounted = " Moving or restoring the writer's own text is not counted."
+        explanations = [_WHY_UNTYPED[k] for k in kinds if k in _WHY_UNTYPED] + explanations
     if sizes[1:]:
         seen += f" The largest of the {len(sizes):,} pieces has {counted(max(sizes), 'character')}."
     limit = f"the {percent(report.paste_limit)} from which this review points it out"
     return Note(
         "pasted",
         title,
-        f"{seen} The review cannot say who wrote that text.",
+        f"{seen} The review cannot say who wrote that text.{uncounted}",
         "Pasting is an ordinary part of writing, and how much is usual depends on the task. This "
         f"is {'at or above' if report.much_pasted else 'below'} {limit}.",
         "Read the passages that were not typed. If they are not quotations, ask the writer where "
