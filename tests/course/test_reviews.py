@@ -190,3 +190,16 @@ def test_what_people_write_stays_text_in_every_page_and_export(school):
         _, row = csv.reader(io.StringIO(table))
         assert row[0] == f"'{school.rows(Student)[0].name}"
         assert not [cell for cell in row if cell.startswith("=")]
+
+
+@only_sqlite
+def test_a_new_review_s_record_says_that_the_student_answered_an_earlier_one(lesson):
+    for student in (lesson.one, lesson.two):
+        student.open(lesson.essay).paste("A quotation.").hand_in()
+    teacher, first = lesson.teacher, lesson.teacher.review(lesson.essay)
+    teacher.post(f"{report(first, lesson.one)}/share")
+    lesson.one.post(f"{report(first, lesson.one)}/answer", text="It is quoted.")
+    second = teacher.review(lesson.essay)
+    assert "answered review 1" in teacher.read(f"{report(second, lesson.one)}/record.html")
+    for other in (report(first, lesson.one), report(second, lesson.two)):
+        assert "answered review" not in teacher.read(f"{other}/record.html")

@@ -76,9 +76,14 @@ def show_record(
     finding, remarks = _visible(db, me, review, student)
     is_teacher = isinstance(me, Teacher)
     likenesses = reviews.likenesses(db, course, [finding])[student.id] if is_teacher else []
-    cover = Page("cover.html", finding=finding, likenesses=likenesses, remarks=remarks).text(
-        {"course": course, "assignment": assignment, "review": review, "student": student}
-    )
+    answered = [
+        each.number
+        for each in reviews.versions(db, review.assignment)[: review.number - 1]
+        if any(r.kind == "answer" for r in db.all(Remark, review=each.id, student=student.id))
+    ]
+    cover = Page(
+        "cover.html", finding=finding, likenesses=likenesses, remarks=remarks, answered=answered
+    ).text({"course": course, "assignment": assignment, "review": review, "student": student})
     evidence = db.get(Evidence, review.id, student.id)
     page = evidence.page or Page("unreviewed.html", title=assignment.title).text(vars(evidence))
     return download(page.replace("<body>", f"<body>{cover}", 1), "text/html")
