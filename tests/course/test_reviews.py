@@ -68,6 +68,9 @@ def test_a_shared_report_names_no_other_student_and_can_be_answered(simulated):
     assert "A friend typed it up." in seen
     whole = "by student-14.*shared this.*A friend typed it up.*Spoke with student-14"
     assert re.search(whole, teacher.read(f"{path}/record.html"))
+    assert "This copy is for teachers" in teacher.read(f"{path}/record.html")
+    assert "This copy is for teachers" not in seen
+    assert "is not proof" in seen.partition("The record of")[2].partition("</section>")[0]
     assert "Concluded" in teacher.read(f"/reviews/{review}")
 
     teacher.post(f"/students/{rows['14'].student.id}/erase")
