@@ -206,3 +206,15 @@ def test_a_new_review_s_record_says_that_the_student_answered_an_earlier_one(les
     assert "answered review 1" in teacher.read(f"{report(second, lesson.one)}/record.html")
     for other in (report(first, lesson.one), report(second, lesson.two)):
         assert "answered review" not in teacher.read(f"{other}/record.html")
+
+
+@only_sqlite
+def test_no_page_speaks_of_erased_work_as_kept_or_cleared(school, lesson):
+    lesson.one.open(lesson.essay).paste("A quotation.").hand_in()
+    review = lesson.teacher.review(lesson.essay)
+    lesson.teacher.post(f"/students/{lesson.one.id}/erase")
+    assert lesson.teacher.read(f"/reviews/{review}").endswith("essays have been erased")
+    assert (
+        "is kept, unless your work or the whole course has been erased"
+        in school.client.get("/").text
+    )
