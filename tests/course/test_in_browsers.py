@@ -263,4 +263,6 @@ def test_a_supervised_editor_opens_by_itself_warns_while_short_and_closes(progra
     lesson.teacher.post(f"/assignments/{lesson.exam}/open", open=False)
     window.keyboard.type("!")
     window.sees("Your teacher has closed")
+    assert "still too short" not in window.words
+    assert "open now" not in window.words
     assert window.on("textarea", ".readOnly")

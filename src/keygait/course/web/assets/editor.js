@@ -128,12 +128,12 @@ export class Editor {
     this.#heardAt = performance.now();
     this.#part("trouble").textContent = "";
     this.#showSaved(hadEntries && Date.now());
-    this.#showEnough(answer.keystrokes);
     if (!answer.recorded) {
       this.#recorder?.stop();
       this.#recorder = undefined;
     }
     this.#isOver = answer.handed_in || !answer.open;
+    this.#showEnough(answer.keystrokes);
     this.#part("handed-in").hidden = !answer.handed_in;
     this.#part("closed").hidden = answer.open || answer.handed_in;
     if (this.#isOver || !document.body.ariaBusy) this.area.readOnly = this.#isOver;
@@ -191,7 +191,7 @@ export class Editor {
     if (!short) return;
     const meter = short.querySelector("progress");
     meter.value = keystrokes;
-    short.hidden = keystrokes >= meter.max;
+    short.hidden = this.#isOver || keystrokes >= meter.max;
   }
 
   #showWords() {
