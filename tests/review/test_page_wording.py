@@ -48,3 +48,12 @@ def test_the_doubt_about_a_paste_is_not_cast_on_the_writer_s_own_text():
         "Pasted from outside: 300 characters. The review cannot say who wrote that text. "
         "Moving or restoring the writer's own text is not counted."
     )
+
+
+def test_a_class_s_files_get_their_folders_and_a_page_names_its_writer_once(cli, tmp_path):
+    (tmp_path / "essays/s17").mkdir(parents=True)
+    (tmp_path / "essays/s17/one.json").write_text(typing(OWNER, 1, 300).to_json())
+    outputs = ["--html", tmp_path / "pages", "--csv", tmp_path / "new/list.csv"]
+    assert cli("review-class", tmp_path / "essays", *outputs).returncode == 0
+    assert '"s17","s17/one.json"' in (tmp_path / "new/list.csv").read_text("utf-8")
+    assert "s17, one.json" in (tmp_path / "pages/1-s17-1.html").read_text("utf-8")

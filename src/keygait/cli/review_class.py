@@ -100,6 +100,7 @@ def review_class(
     if html:
         _write_pages(term, rows, html, source.resolve().name)
     if csv:
+        csv.parent.mkdir(parents=True, exist_ok=True)
         csv.write_text(term.to_csv(), "utf-8-sig", "replace", newline="")
     if as_json:
         print_json(term.to_dict())
@@ -145,7 +146,8 @@ def _write_pages(term: "ClassReport", rows: list["Row"], folder: Path, title: st
     folder.mkdir(parents=True, exist_ok=True)
     for row in rows:
         text = term.texts[row.name][row.place] if term.texts else None
-        page = row.report.to_html(f"{row.name}, {row.title}", text)
+        document = row.title.removeprefix(f"{row.name}/")
+        page = row.report.to_html(f"{row.name}, {document}", text)
         (folder / address(row)).write_text(page, "utf-8")
     (folder / _INDEX).write_text(term.to_html(title, address), "utf-8")
 
