@@ -99,6 +99,12 @@ def test_a_space_after_each_comma_does_not_turn_typing_into_pastes(read):
     assert read(FLEX.replace(",", ", ")) == read(FLEX)
 
 
+def test_pasted_paragraphs_may_hold_many_commas(read):
+    pasted = "\nRed, green, blue, black, white, grey,\n"
+    log = FLEX.replace("7,🙂 hi", f'{2 + len(pasted)},"{pasted}"')
+    assert [edit.inserted for edit in read(log).edits] == [1, 1, len(pasted), 0]
+
+
 def test_a_total_under_the_numbered_rows_is_no_keystroke(read):
     with pytest.raises(KeygaitError, match="line 7: the row is a total"):
         read(FLEX + "Total,7350,,16,,\n")

@@ -13,14 +13,14 @@ from tests.typists import typing
 
 def test_an_ordinary_result_does_not_cancel_the_advice_of_a_finding():
     honest = keygait.review(typing(OWNER, 1, 600), KNOWN)
-    assert [note.next_step for note in honest.notes()] == ["There is nothing to do."]
+    assert [note.next_step for note in honest.notes()] == ["This result calls for no action."]
     linked, typist = replace(honest, linked_names=1).notes()
     assert linked.deserves_a_look
-    assert typist.next_step == "This result adds nothing to the steps above."
+    assert typist.next_step == "This result calls for no action."
 
     scripted, typist = keygait.review(Sample(np.arange(400) * 100.0), KNOWN).notes()
     assert scripted.kind == "scripted"
-    assert typist.next_step.startswith("This result adds nothing to the steps above.")
+    assert typist.next_step.startswith("Give this result no weight")
 
 
 def test_untyped_text_is_explained_by_how_it_came():

@@ -235,7 +235,14 @@ def _rows(lines: Iterable[str], separator: str, skipped: int) -> Iterator[Row]:
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:
     """Whether a cell that spans lines is really the rows between two bare quotes."""
-    lines = (line for cell in cells for line in cell.splitlines()[1:])
+    # Each bare quote is a whole cell of one column, so it has that column's edges on both sides.
+    between = (
+        cell
+        for at, cell in enumerate(cells)
+        if cell.startswith(separator if at < len(cells) - 1 else ("\r", "\n"))
+        and cell.endswith(separator if at else ("\r", "\n"))
+    )
+    lines = (line for cell in between for line in cell.splitlines()[1:])
     return any(line.count(separator) >= max(len(cells) - 1, 1) for line in lines)
 
 

@@ -15,7 +15,7 @@ def doubts(written: Written) -> list[str]:
     if checks.unrecorded > _FEW_CHARACTERS:
         found.append(
             f"{checks.unrecorded:,} characters came with no recording that fits them, through a "
-            "fault, a browser extension or tampering"
+            "fault, a browser extension or an altered recording"
         )
     if checks.ahead_ms:
         found.append(
@@ -25,7 +25,7 @@ def doubts(written: Written) -> list[str]:
     if checks.typed > checks.typeable + _FEW_CHARACTERS:
         found.append(
             f"{checks.typed:,} characters are recorded as typed, with only {checks.keystrokes:,} "
-            "keystrokes, as with a text expander or tampering"
+            "keystrokes, as with a text expander or an altered recording"
         )
     if checks.unspelled_pairs > max(_FEW_CHARACTERS, 0.5 * checks.letter_pairs):
         found.append("The keys in the recording do not spell the text that was saved with them")

@@ -28,10 +28,10 @@ _TALK = (
     "Ask the writer how, where and on what they wrote this, and show them this page. A short talk "
     "about the work, or a piece written in front of you, will tell you more than any timing."
 )
-_NOTHING = "There is nothing to do."
-_NO_MORE = "This result adds nothing to the steps above."
+# Each speaks of its own result alone, since another finding may stand above it.
+_NOTHING = "This result calls for no action."
 _SUPERVISE = "To check it, have the writer type about 200 words in front of you, and review again."
-_USUAL_WAY = "Judge this work as you would without a review."
+_USUAL_WAY = "Give this result no weight when you judge the work."
 _NEUTRAL = "This result counts neither for nor against anyone."
 _OTHER_RHYTHM = (
     "Another keyboard or computer, or a remote desktop.",
@@ -88,6 +88,7 @@ _WHY_NOT = {
 def notes(report: Findings, *, misfit: bool = False) -> list[Note]:
     """`misfit` says that the text to be shown does not fit the recording."""
     found = [
+        _who_typed(report),
         _pasted(report) if report.pastes else None,
         _linked(report) if report.linked_names else None,
         _scripted(report) if report.scripted else None,
@@ -95,13 +96,8 @@ def notes(report: Findings, *, misfit: bool = False) -> list[Note]:
         _TWO_KNOWN if report.compared_with.two_typists_known else None,
         _EDITS_MISSING if report.edits_missing else _MISFIT if misfit else None,
     ]
-    typist = _who_typed(report)
-    if any(note and note.deserves_a_look for note in found):
-        # The advice for an ordinary result must not cancel that of the finding above it.
-        step = typist.next_step.replace(_NOTHING, _NO_MORE).replace(_USUAL_WAY, _NO_MORE)
-        typist = typist._replace(next_step=step)
     return sorted(
-        filter(None, [typist, *found]),
+        filter(None, found),
         key=lambda note: KINDS.index(note.kind) if note.deserves_a_look else len(KINDS),
     )
 
