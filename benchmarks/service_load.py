@@ -36,7 +36,7 @@ API_KEY = secrets.token_hex(16)
 ROOT = Path(__file__).resolve().parent.parent
 # Each version fills its own store, so this may use only what they all have.
 ENROL = f"""
-from examples.make_typists import typing
+from keygait.keystrokes.simulated import typing
 from keygait import Verifier
 with Verifier() as verifier:
     for person in range({PEOPLE}):
