@@ -24,16 +24,16 @@ def learn(
 ) -> RhythmNetwork:
     """Train `network`, or a new one, after any teacher. Checkpoints go in `folder`."""
     teacher = None
-    if learning.teacher is not None:
+    if isinstance(learning.teacher, Path):
+        teacher = from_onnx(Bundle.read(learning.teacher).network)
+    elif learning.teacher is not None:
         changes = {**dict(learning.teacher), "teacher": None, "start": None}
         lessons = learning.model_copy(update=changes)
         teacher = learn(lessons, people, validation, folder and folder / "teacher")
     torch.manual_seed(learning.schedule.seed)
     network = network or RhythmNetwork(**dict(learning.network))
     if learning.start is not None:
-        start = from_onnx(Bundle.read(learning.start).network)
-        network = grown(start, network)
-        teacher = teacher or (start if learning.loss.distil else None)
+        network = grown(from_onnx(Bundle.read(learning.start).network), network)
     task = RhythmTask(
         network, learning, people, validation, teacher and teacher.to(training_device())
     )

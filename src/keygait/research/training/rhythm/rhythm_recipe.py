@@ -134,8 +134,8 @@ class CalibrateAll(Calibrate):
 class Learning(Section):
     """All that decides the weights.
 
-    `start` is a bundle whose network is trained further. Without a `teacher`, it is also the
-    network that `loss.distil` follows.
+    `start` is a bundle whose network is trained further. `loss.distil` follows the `teacher`,
+    which is a bundle, or a network to train first.
     """
 
     start: BundlePath | None = None
@@ -145,7 +145,7 @@ class Learning(Section):
     sites: Sites = Sites()
     loss: Loss = Loss()
     schedule: Schedule
-    teacher: Teacher | None = None
+    teacher: Teacher | BundlePath | None = None
 
     @model_validator(mode="after")
     def _sites_fit(self) -> Self:

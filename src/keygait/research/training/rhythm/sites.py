@@ -93,7 +93,8 @@ def _made_up_times(typing: Typing) -> Typing:
     """The holds, or less often the gaps, are random numbers that owe nothing to the person."""
     holds, gaps, _ = typing
     noise = torch.rand_like(gaps) * 2 - 1 if _draw() < 0.6 else torch.randn_like(gaps) / 2
-    factors = 1 + _draw_scale(0.08, 0.9) * noise
+    noise = _draw_scale(0.08, 0.9) * noise
+    factors = 1 + noise if _draw() < 0.6 else noise.exp()
     if _draw() < 0.85:
         return typing._replace(holds=_draw(30, 170) * factors + 0 * holds)
     return typing._replace(gaps=_draw_scale(80, 400) * factors.abs() + 0 * gaps)
