@@ -92,8 +92,8 @@ class _Population:
         return Group.of(self._model.raw, enrolments, probes, self._share)
 
     def _embed(self, length: int, recording: Recording) -> list[list[Embedding]]:
-        # Without holds, pauses are much of what is left, and copied or familiar text has few.
-        task = _fluent if recording in (without_releases, presses_only) else as_recorded
+        # In a poorer recording, pauses are much of what is left, and copied text has few.
+        task = as_recorded if recording is as_recorded else _fluent
         return [
             self._model.embed([recording(task(sample)[:length]) for sample in own])
             for own in self._people.values()
