@@ -198,8 +198,10 @@ class Sample:
         if not isinstance(keystrokes, slice):
             raise TypeError("a Sample takes slices, such as sample[:50]")
         labels, pastes = self.fixed_text, None
+        start, stop, step = keystrokes.indices(len(self))
+        if start < stop and step == 1 and not self.pastes and not isinstance(labels, tuple):
+            return self._part(keystrokes, labels)
         if self.pastes:
-            start, stop, _ = keystrokes.indices(len(self))
             first = self.press[start] if 0 < start < len(self) else -np.inf
             end = self.press[stop] if stop < len(self) else np.inf
             pastes = self.pastes[bisect(self.pastes, (first,)) : bisect(self.pastes, (end,))]
@@ -207,8 +209,8 @@ class Sample:
         columns = self.press[keystrokes], self.release[keystrokes], self.codes[keystrokes]
         return self.from_arrays(*columns, self.device, labels, pastes)
 
-    def _part(self, keystrokes: NDArray[np.bool_], label: str | None) -> Self:
-        """These are valid and in order already, and checking again would slow every login."""
+    def _part(self, keystrokes: slice | NDArray[np.bool_], label: str | None) -> Self:
+        """These are valid and in order already, and checking them again would be slow."""
         part, press = object.__new__(type(self)), self.press[keystrokes]
         part.press = (press - press[0]).round(3)
         part.release = (self.release[keystrokes] - press[0]).round(3)
