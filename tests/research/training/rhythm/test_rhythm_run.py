@@ -76,6 +76,9 @@ def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkey
     assert (ran.returncode, "content of the data" in ran.stderr) == (2, True)
 
 
+SMALL_SITES = ["sites.count=1", "sites.people=2", "schedule.compile=false"]
+
+
 @pytest.mark.parametrize(
     ("recipe", "changes", "start"),
     [
@@ -87,15 +90,8 @@ def test_other_data_at_the_same_path_never_resumes_a_run(train, tmp_path, monkey
             ],
             "ac6b7e2c473e9dd8",
         ),
-        (
-            "bundled",
-            [
-                "sites.count=1",
-                "sites.people=2",
-                "schedule.compile=false",
-            ],
-            "b5af8b3fed3ce196",
-        ),
+        ("bundled-third", SMALL_SITES, "b5af8b3fed3ce196"),
+        ("bundled", [*SMALL_SITES, "start=tests/released/bundle-2"], "b5af8b3fed3ce196"),
     ],
 )
 def test_the_bundled_recipes_make_bundles_that_decide_fixed_text(
