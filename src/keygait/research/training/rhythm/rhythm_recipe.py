@@ -157,9 +157,11 @@ class Learning(Section):
 class Recipe(Learning):
     """Without a `fixed_text` table, the bundle takes the fixed-text network of `start`, if any.
 
-    With an `alphabet`, the bundle leaves out keys that could not be text in it.
+    With an `alphabet`, the bundle leaves out keys that could not be text in it. The final
+    weights are averaged with those of `start`, which get the share `start_share`.
     """
 
+    start_share: Share = 0.0
     alphabet: Alphabet | None = None
     data: Data
     fixed_text: FixedText | None = None

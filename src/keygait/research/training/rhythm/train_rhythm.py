@@ -21,7 +21,7 @@ from keygait.research.training.processes import rank
 from keygait.research.training.rhythm.learn import learn
 from keygait.research.training.rhythm.rhythm_recipe import Learning, Recipe
 from keygait.research.training.rhythm.thresholds import calibrate, read_dev, read_one_visit
-from keygait.research.training.rhythm.weights import to_onnx
+from keygait.research.training.rhythm.weights import blend, from_onnx, to_onnx
 from keygait.review.fitting import calibrate_review
 from keygait.scoring.embedder import RHYTHM_FEATURES
 from keygait.scoring.keys import KeySettings
@@ -36,6 +36,8 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
     learning = Learning(**{name: getattr(recipe, name) for name in Learning.model_fields})
     validation = make_trials(protocol_samples(dev, 50), 5)
     network = learn(learning, people, validation, training_folder(out))
+    if recipe.start and recipe.start_share:
+        blend(network, from_onnx(Bundle.read(recipe.start).network), recipe.start_share)
     fixed_text = Bundle.read(recipe.start).fixed_text_network if recipe.start else None
     if recipe.fixed_text is not None:
         folder = training_folder(out) / "fixed-text"

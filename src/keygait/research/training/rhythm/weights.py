@@ -1,5 +1,7 @@
 """Move the rhythm network between torch and a bundle's ONNX, in both directions."""
 
+from copy import deepcopy
+
 import onnx
 import torch
 from onnx import numpy_helper
@@ -40,6 +42,13 @@ def from_onnx(content: bytes) -> RhythmNetwork:
     except KeyError:
         raise KeygaitError("the bundle's network was not trained by a rhythm recipe") from None
     return network
+
+
+def blend(network: RhythmNetwork, start: RhythmNetwork, share: float) -> None:
+    """Move the weights a `share` of the way back to those that training began with."""
+    earlier = grown(start, deepcopy(network)).state_dict()
+    for name, weight in network.state_dict().items():
+        weight.lerp_(earlier[name], share)
 
 
 def grown(start: RhythmNetwork, network: RhythmNetwork) -> RhythmNetwork:
