@@ -17,7 +17,7 @@ def evaluate(cli, *arguments):
     return json.loads(ran.stdout)
 
 
-@pytest.mark.parametrize(("corpus", "most"), [("aalto_desktop", 0.027), ("klicke", 0.035)])
+@pytest.mark.parametrize(("corpus", "most"), [("aalto_desktop", 0.027), ("klicke", 0.034)])
 def test_the_bundled_model_is_accurate_and_its_threshold_holds(cli, data, corpus, most):
     (result,) = evaluate(cli, data / corpus / "test.parquet")["results"]
     assert (result["people"], result["rates"][0]["asked_fmr"]) == (400, 0.01)

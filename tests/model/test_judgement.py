@@ -137,17 +137,18 @@ def test_a_second_keyboard_matches_once_it_is_enrolled(data):
         return Sample.from_arrays(sample.press, sample.release + 50, sample.codes)
 
     model = load_model()
-    people = list(read_sessions(data / "aalto_desktop/dev.parquet").values())[:40]
+    people = list(read_sessions(data / "aalto_desktop/dev.parquet").values())
+    count = len(people)
     probes = [own[-1] for own in people] + [elsewhere(own[-1]) for own in people]
     rates = []
     for second in (0, 3):
         templates = [model.enrol([*own[:9], *map(elsewhere, own[9:][:second])]) for own in people]
         thresholds = [[model.threshold(template)] for template in templates]
-        passed = (model.score_matrix(templates, probes) >= thresholds).reshape(40, 2, 40)
+        passed = (model.score_matrix(templates, probes) >= thresholds).reshape(count, 2, count)
         rates.append(
             (
                 *passed.diagonal(axis1=0, axis2=2).mean(1),
-                passed[:, 0][~np.eye(40, dtype=bool)].mean(),
+                passed[:, 0][~np.eye(count, dtype=bool)].mean(),
             )
         )
     (_, unenrolled, fmr_before), (first, second, fmr_after) = rates
