@@ -6,7 +6,7 @@ from keygait import KeygaitError, load_model
 from keygait.keystrokes.features import keystroke_features
 from keygait.research.networks.rhythm import RhythmNetwork, points
 from keygait.research.training.rhythm.crops import join
-from keygait.research.training.rhythm.weights import from_onnx, grown, to_onnx
+from keygait.research.training.rhythm.weights import blend, from_onnx, grown, to_onnx
 from keygait.scoring.embedder import open_network
 from tests.typists import typing
 
@@ -33,6 +33,14 @@ def test_a_grown_network_begins_with_the_scores_of_its_start():
     start, features = RhythmNetwork(8, 8, 1, 4, 2), features_of(typing(1, 0))
     larger = grown(start, RhythmNetwork(8, 12, 2, 4, 2))
     torch.testing.assert_close(larger(*features), start(*features))
+
+
+@torch.no_grad()
+def test_a_blend_gives_the_start_its_share():
+    start, network = RhythmNetwork(8, 8, 1, 4, 2), RhythmNetwork(8, 8, 1, 4, 2)
+    expected = 0.25 * start.values.weight + 0.75 * network.values.weight
+    blend(network, start, 0.25)
+    torch.testing.assert_close(network.values.weight, expected)
 
 
 @pytest.mark.parametrize(
