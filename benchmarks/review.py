@@ -33,7 +33,7 @@ def sessions(table, device="physical"):
 
 def joined(samples, pause_ms=None):
     """Samples end to end, by default with an ordinary gap between them."""
-    pause = pause_ms or np.median(np.diff(samples[0].press))
+    pause = pause_ms or np.median(np.diff(next(s for s in samples if len(s) > 1).press))
     starts = np.cumsum([0, *(each.press[-1] + pause for each in samples[:-1])])
     press, release = (
         np.concatenate([getattr(each, side) + at for each, at in zip(samples, starts, strict=True)])

@@ -60,7 +60,8 @@ def no_updates(person: Person, probe: Embedding, matched: bool) -> None:
 
 def guarded(person: Person, probe: Embedding, matched: bool) -> None:
     profiles = {None: Profile("physical", None, person.model.id, anchor=person.anchor)}
-    trial = Trial(person.model, profiles, {None: SimpleNamespace(kept=lambda _: probe)}, {})
+    part = SimpleNamespace(kept=lambda _: probe, typists=lambda _: [])
+    trial = Trial(person.model, profiles, {None: part}, {})
     person.streak, trusted = learning.weigh(trial, person.streak) if matched else (0, False)
     if trusted:
         person.entries = learning.learn(person.entries, person.entry(probe))

@@ -28,8 +28,8 @@ FEWEST_WRITERS, FEWEST_SESSIONS = 10, 20
 MOST_RIVALS = 500
 # The shares of `false_flags` for a change within a sitting, and for a whole sitting.
 _PARTS_SHARE, _WHOLES_SHARE = 0.8, 0.2
-# Levels that were measured on another kind of device are asked for this share of the rate.
-_BORROWED_SHARE = 0.1
+# Levels that were measured on other people, or on another kind of device, get a share of the rate.
+_LEVELS_SHARE: dict[Levels, float] = {"class": 1, "bundle": 0.2, "borrowed": 0.1}
 
 
 class Rates(NamedTuple):
@@ -101,7 +101,7 @@ class Panel:
         growth = {s: usual.spread * np.log(_chances(s)) for s in strongest}
         parts = self._tail(usual, [strongest[each] - growth[each] for each in strongest])
         levels = "class" if parts is not usual else levels
-        rate = self.rates.false_flags * (_BORROWED_SHARE if levels == "borrowed" else 1)
+        rate = self.rates.false_flags * _LEVELS_SHARE[levels]
 
         works, changes = {}, {}
         for name, writer in self.writers.items():

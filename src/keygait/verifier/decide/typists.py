@@ -9,7 +9,7 @@ from keygait.scoring.embedding import Embedding, pool
 # Shorter typing has no room for two passages that can be told apart.
 FEWEST_KEYSTROKES = 250
 # A false split costs an owner little, since their shares can each still match.
-_FALSE_SPLITS = 0.05
+_FALSE_SPLITS = 0.1
 
 
 def embed_each_typist(model: Model, sample: Sample) -> list[Embedding]:
