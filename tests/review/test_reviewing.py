@@ -322,3 +322,21 @@ def test_people_under_a_released_bundle_are_still_reviewed(bundle):
         verifier.enrol("writer", KNOWN)
         assert verifier.review("writer", HONEST).decision == "match"
         assert decisions(verifier.review("writer", SHARED)) == ["match", "no_match", "match"]
+
+
+def test_heavy_jitter_at_one_keyboard_does_not_make_other_people_match(data):
+    visits = read_sessions(data / "neuroqwerty/all.parquet").values()
+    people = [own[0] for own in visits if len(own) == 1 and len(own[0]) >= 1200][:25]
+    random = np.random.default_rng(0)
+
+    def late(sample):
+        press, release = np.array([sample.press, sample.release]) + random.exponential(40, (2, 600))
+        return Sample.from_arrays(press, release, sample.codes)
+
+    known, typed = [late(each[:600]) for each in people], [late(each[-600:]) for each in people]
+    matches = [
+        [bool(keygait.review(each, known[place - step])) for place, each in enumerate(typed)]
+        for step in range(5)
+    ]
+    assert np.mean(matches[0]) >= 0.9
+    assert np.mean(matches[1:]) <= 0.02

@@ -32,6 +32,8 @@ _UNCLEAR = Fault(
     "from it to doubt them. More known typing would help",
 )
 _THE_WRITER = -1
+# A match needs evidence below this. Noise that everyone shares makes others look faintly alike.
+_CONFIRMS = -5.0
 # A change is placed no more exactly than this, in keystrokes.
 _NEAR = 2 * PIECE_KEYSTROKES
 
@@ -53,6 +55,7 @@ class _Heard(NamedTuple):
     evidence: float | None
     level: float
     outside: bool
+    confirms: bool
 
     @property
     def unlike(self) -> bool:
@@ -133,9 +136,10 @@ def _hear(voice: Voice, finding: Finding, known: Enrolment, rates: Rates) -> _He
         judged = _judge([voice], known, rates)
         if judged.score is not None and not judged.fault:
             # A likelihood ratio is below r for at most a share r of the person's own typing.
-            return _Heard(finding, -judged.score, -math.log(rates.false_flags), True)
+            level = -math.log(rates.false_flags)
+            return _Heard(finding, -judged.score, level, True, judged.score > 0)
     outside = any(each.document != voice.document for each in witnesses)
-    return _Heard(finding, evidence, finding.level, outside)
+    return _Heard(finding, evidence, finding.level, outside, (evidence or 0) < _CONFIRMS)
 
 
 def _judge(voices: list[Voice], known: Enrolment, rates: Rates) -> Judgement:
@@ -156,7 +160,7 @@ def _verdicts(heard: dict[Voice, _Heard], known: Known, rates: Rates) -> dict[Vo
         score, threshold, _, fault, failed = _judge(voices, enrolment, rates)[:5]
         if typist != _THE_WRITER and any(heard[each].outside for each in voices):
             decision, fault = Decision.NO_MATCH, None
-        elif fault or failed or any((heard[each].evidence or 0) >= 0 for each in voices):
+        elif fault or failed or not all(heard[each].confirms for each in voices):
             decision, fault = Decision.INCONCLUSIVE, fault or _UNCLEAR
         else:
             decision = Decision.MATCH
@@ -172,7 +176,7 @@ def _typists(heard: dict[Voice, _Heard]) -> dict[Voice, int]:
         return -voice.pieces if evidence is None else evidence
 
     def is_own(voice: Voice) -> bool:
-        finding, evidence, _, _ = heard[voice]
+        finding, evidence, *_ = heard[voice]
         clearly = evidence is not None and evidence < ALIKE
         return not heard[voice].unlike and (clearly or voice is min(finding.voices, key=doubt))
 
