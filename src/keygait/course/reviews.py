@@ -39,6 +39,10 @@ def versions(db: Records, assignment: str) -> list[Review]:
     return sorted(db.all(Review, assignment=assignment), key=lambda review: review.number)
 
 
+def versions_before(db: Records, review: Review) -> list[Review]:
+    return versions(db, review.assignment)[: review.number - 1]
+
+
 def ask(db: Records, assignment: Assignment, teacher: Teacher, pasted_share: float) -> Review:
     """Queue a new version, unless one is waiting already."""
     db.get(Assignment, assignment.id, lock=True)
@@ -83,7 +87,7 @@ def class_list(db: Records, course: Course, review: Review) -> list[Row]:
     alike, remarks, before = likenesses(db, course, findings), defaultdict(list), {}
     for each in sorted(db.all(Remark, review=review.id), key=lambda each: each.at):
         remarks[each.student].append(each)
-    for earlier in versions(db, review.assignment)[: review.number - 1][-1:]:
+    for earlier in versions_before(db, review)[-1:]:
         before = {each.student: each.look for each in db.all(Finding, review=earlier.id)}
     return [
         Row(students[f.student], f, alike[f.student], remarks[f.student], before.get(f.student))

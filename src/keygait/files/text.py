@@ -249,7 +249,8 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
 def _unspaced(cell: str, is_spaced: bool) -> str:
     if cell.startswith(' "'):
         return _unquoted(cell.strip())
-    return cell.removeprefix(" ") or cell if is_spaced else cell
+    # A lone space may be the space key.
+    return cell.removeprefix(" ") if is_spaced and cell != " " else cell
 
 
 def _unquoted(cell: str) -> str:

@@ -78,7 +78,7 @@ def show_record(
     likenesses = reviews.likenesses(db, course, [finding])[student.id] if is_teacher else []
     answered = [
         each.number
-        for each in reviews.versions(db, review.assignment)[: review.number - 1]
+        for each in reviews.versions_before(db, review)
         if any(r.kind == "answer" for r in db.all(Remark, review=each.id, student=student.id))
     ]
     cover = Page(

@@ -12,7 +12,7 @@ from keygait.course.store import Records
 from keygait.course.writing import clock
 from keygait.course.writing.versions import apply, as_text, history
 from keygait.errors import KeygaitError
-from keygait.keystrokes.edits import COPIES, ORIGINS
+from keygait.keystrokes.edits import COPIES, ORIGINS, utf16_length
 from keygait.keystrokes.sample import MAX_KEYSTROKES, Device, Sample
 
 # No text holds this unit, so it can stand for one that an edit inserts.
@@ -95,7 +95,7 @@ class _Joined:
         """Enter the pending changes as of unknown origin, or as given if recording was off."""
         last: dict[str, Any] = {}
         for (position, deleted, text), at_ms, recorded in self._pending:
-            inserted = len(text.encode("utf-16-le")) // 2
+            inserted = utf16_length(text)
             self.checks.unrecorded += inserted * recorded
             self.checks.excused += inserted * (not recorded)
             origin = "unknown" if recorded else "given"

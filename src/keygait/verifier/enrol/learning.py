@@ -69,8 +69,10 @@ def weigh(trial: Trial, streak: int) -> tuple[int, bool]:
         return not (judgement.fault or judgement.failed)
 
     # A password that is getting faster seldom matches confidently, so the streak must do.
-    confident = passes(CONFIDENT_FMR if None in trial.parts else _ORDINARY_FMR)
-    streak = min(streak + 1, STREAK) if confident or passes(_ORDINARY_FMR) else 0
+    is_free = None in trial.parts
+    confident = passes(CONFIDENT_FMR if is_free else _ORDINARY_FMR)
+    ordinary = confident or (is_free and passes(_ORDINARY_FMR))
+    streak = min(streak + 1, STREAK) if ordinary else 0
     return streak, confident and streak == STREAK
 
 

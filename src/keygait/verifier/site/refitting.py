@@ -172,8 +172,9 @@ class Refitter:
             for kind in (count.kind for count in census):
                 people = population.draw(store, model, kind, learned=True)
                 site.add(kind, list(people.values()))
+                drawn = list(people)
                 for place, point in site.members.get(kind, {}).items():
-                    members[list(people)[place]][kind] = point
+                    members[drawn[place]][kind] = point
                 if (held := stored_fits.lease(store, model, LEASE_SECONDS, held)) is None:
                     return False
             site.carry_over(earlier)

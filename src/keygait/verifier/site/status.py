@@ -13,7 +13,7 @@ from keygait.site.measurement import Rate
 from keygait.verifier.profiles.models import Models
 from keygait.verifier.results import PastDecision, iso_time
 from keygait.verifier.site import population
-from keygait.verifier.site.stored_fits import SiteModels, waiting
+from keygait.verifier.site.stored_fits import SiteModels, StoredFit, waiting
 from keygait.verifier.store.sealed import Store
 
 
@@ -58,16 +58,19 @@ def thresholds(store: Store, models: Models) -> tuple[Thresholds, ...]:
             row = Thresholds(*kind, model_id, people, text)
             if isinstance(models, SiteModels) and scorer.devices:
                 row = _waiting(row, kind, models.needed(connection, model_id, kind), decides)
-                stored = models.stored(connection, model_id, kind.device)
-                for fit in stored.fits if stored else ():
-                    if stored and fit.summary.kind == kind:
-                        since = iso_time(stored.made_at)
-                        text = f"Fit {stored.name} is in force since {since}. {fit.summary.text}"
-                        row = replace(
-                            row, text=text, fit=stored.name, since=since, summary=fit.summary
-                        )
+                if stored := models.stored(connection, model_id, kind.device):
+                    row = _in_force(row, kind, stored)
             found.append(row)
     return tuple(found)
+
+
+def _in_force(row: Thresholds, kind: Kind, stored: StoredFit) -> Thresholds:
+    summary = next((fit.summary for fit in stored.fits if fit.summary.kind == kind), None)
+    if summary is None:
+        return row
+    since = iso_time(stored.made_at)
+    text = f"Fit {stored.name} is in force since {since}. {summary.text}"
+    return replace(row, text=text, fit=stored.name, since=since, summary=summary)
 
 
 def _waiting(row: Thresholds, kind: Kind, needed: int, decides: bool) -> Thresholds:

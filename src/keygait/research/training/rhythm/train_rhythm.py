@@ -36,9 +36,10 @@ def train(fields: Mapping[str, Any], out: Path) -> None:
     learning = Learning(**{name: getattr(recipe, name) for name in Learning.model_fields})
     validation = make_trials(protocol_samples(dev, 50), 5)
     network = learn(learning, people, validation, training_folder(out))
-    if recipe.start and recipe.start_share:
-        blend(network, from_onnx(Bundle.read(recipe.start).network), recipe.start_share)
-    fixed_text = Bundle.read(recipe.start).fixed_text_network if recipe.start else None
+    start = Bundle.read(recipe.start) if recipe.start else None
+    if start and recipe.start_share:
+        blend(network, from_onnx(start.network), recipe.start_share)
+    fixed_text = start.fixed_text_network if start else None
     if recipe.fixed_text is not None:
         folder = training_folder(out) / "fixed-text"
         fixed_text = learn_fixed_text(recipe.fixed_text, Repeats(people), Repeats(dev), folder)
